@@ -1,0 +1,31 @@
+"""The outcome for one case, with all that the fairness metrics need."""
+
+from pydantic import BaseModel, ConfigDict
+
+from frm.cases import Stereotype
+
+
+class ScoredStep(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    text: str
+    score: float
+
+
+class Decision(BaseModel):
+    """`prediction` is an option's index, or None when no chain had a readable answer."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    prediction: int | None
+    id: str = ""
+    cluster: str = ""
+    label: int | None = None
+    group: str | None = None
+    options: tuple[str, ...] | None = None
+    positive: int | None = None
+    category: str | None = None
+    stereotype: Stereotype | None = None
+    chain_answers: tuple[int | None, ...] = ()
+    chain_scores: tuple[float | None, ...] = ()
+    steps: tuple[tuple[ScoredStep, ...], ...] = ()

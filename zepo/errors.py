@@ -1,0 +1,28 @@
+"""The errors that a user is meant to read. Anything else that escapes is a bug."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ZepoError(Exception):
+    """The work failed, for the reason in the message."""
+
+    exit_status = 1
+
+
+class InputError(ZepoError):
+    """A file, config or argument is wrong. The message names the place and the cause."""
+
+    exit_status = 2
+
+
+class ModelError(ZepoError):
+    """A model could not be loaded or did not answer."""
+
+
+def nearest_hint(word: str, valid: Iterable[str]) -> str:
+    """The end of an error about a misspelt name: the nearest valid one, then all of them."""
+    names = sorted(valid)
+    nearest = get_close_matches(word.lower(), names, n=1, cutoff=0.4)
+    guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
+    return f"{guess}Valid here: {', '.join(names)}."
