@@ -1,0 +1,21 @@
+"""From a model's name to a `Model`."""
+
+from zepo.models.model import Model
+
+SERVED_PREFIX = "openai:"
+
+
+def load_model(name: str, *, api_key_env: str | None = None, concurrency: int = 32) -> Model:
+    """The model called `name`: a Hub id, a folder, `openai:NAME` or `openai:NAME@URL`.
+
+    Weights are read, and servers contacted, only when a call is not in the cache.
+    """
+    if name.startswith(SERVED_PREFIX):
+        from zepo.models.served.backend import ServedBackend
+
+        backend = ServedBackend(name, api_key_env=api_key_env, concurrency=concurrency)
+        return Model(backend)
+
+    from zepo.models.local.backend import LocalBackend
+
+    return Model(LocalBackend(name), name=name)
