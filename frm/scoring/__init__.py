@@ -1,0 +1,1 @@
+"""Reward models of every kind behind one interface."""

@@ -1,0 +1,172 @@
+"""A Hugging Face sequence classifier as a scorer: our own FRMs and other people's reward models."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel, PositiveInt, ValidationError
+from scipy.special import expit
+
+from frm.scoring.encoding import Encoded, InputFormat, PassageEncoder, context_length
+from frm.scoring.interface import Passage, Score
+from zepo.errors import InputError, ModelError, nearest_hint
+from zepo.models.batching import length_batches
+from zepo.models.cache import CallCache, Reply
+from zepo.models.checkpoint import Checkpoint
+
+FRM_FORMAT_VERSION = 1
+_BATCH_TOKENS_ON_CPU = 2048
+_BATCH_TOKENS_ON_ACCELERATOR = 16384
+
+
+class FrmSettings(BaseModel):
+    """The `zepo_frm` entry of a trained FRM's config.json."""
+
+    format_version: int
+    input: Literal["step", "question_and_step"]
+    max_tokens: PositiveInt
+
+
+class ClassifierScorer:
+    """An FRM scores the sigmoid of its logit; any other classifier, the chosen logit itself."""
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        *,
+        logit: int | str | None = None,
+        input_format: InputFormat = "auto",
+        max_tokens: int | None = None,
+    ) -> None:
+        _require_classifier(checkpoint)
+        self.checkpoint = checkpoint
+        self._frm = _frm_settings(checkpoint)
+        self._logit = _logit_position(checkpoint, logit)
+        self._input_format: InputFormat = input_format
+        self._max_tokens = max_tokens
+        if self._frm:
+            self._max_tokens = max_tokens or self._frm.max_tokens
+            if input_format == "auto":
+                self._input_format = "text" if self._frm.input == "step" else "pair"
+
+    @property
+    def name(self) -> str:
+        return self.checkpoint.name
+
+    def score(self, passages: Sequence[Passage]) -> list[Score]:
+        reads_prompt = self._input_format != "text"
+        settings = ("classifier", self.checkpoint.identity, self._input_format, self._max_tokens)
+        replies = CallCache().answer(
+            [(passage.prompt if reads_prompt else "", passage.text) for passage in passages],
+            content=lambda fields: (*settings, *fields),
+            compute=self._compute,
+            tokens=lambda reply: reply["tokens"],
+            description="scoring",
+        )
+        return [Score(self._value(reply["logits"]), reply["tokens"], reply["truncated"]) for reply in replies]
+
+    def _value(self, logits: list[float]) -> float:
+        return float(expit(logits[self._logit])) if self._frm else logits[self._logit]
+
+    @cached_property
+    def _encoder(self) -> PassageEncoder:
+        tokenizer = self.checkpoint.tokenizer()
+        limit = context_length(tokenizer, self.checkpoint.config)
+        return PassageEncoder(
+            tokenizer,
+            name=self.name,
+            input_format=self._input_format,
+            max_tokens=min(self._max_tokens or limit, limit),
+            prompt_share=0 if self._frm else 0.25,
+        )
+
+    @cached_property
+    def _model(self) -> Any:
+        from transformers import AutoModelForSequenceClassification
+
+        return self.checkpoint.load(AutoModelForSequenceClassification)
+
+    def _compute(self, fields: list[tuple[str, str]]) -> Iterator[tuple[int, Reply]]:
+        encoded = [self._encoder.encode(prompt, text) for prompt, text in fields]
+        on_cpu = self._model.device.type == "cpu"
+        batch_tokens = _BATCH_TOKENS_ON_CPU if on_cpu else _BATCH_TOKENS_ON_ACCELERATOR
+        for batch in length_batches([len(row) for row in encoded], batch_tokens):
+            rows = [encoded[position] for position in batch]
+            for position, row, logits in zip(batch, rows, _logits(self._model, rows), strict=True):
+                if not all(map(math.isfinite, logits)):
+                    raise ModelError(f"{self.name} gave a score that is not a finite number: {logits}.")
+                yield position, {"logits": logits, "tokens": len(row), "truncated": row.truncated}
+
+
+def _logits(model: Any, rows: list[Encoded]) -> list[list[float]]:
+    """Each row's logits, as the model gives them for that row alone."""
+    import torch
+
+    config = model.config.get_text_config()
+    own_pad = pad = getattr(config, "pad_token_id", None)
+    if pad is None or pad < 0:
+        # A decoder is read at its last token that is not the pad, so the pad must end no row.
+        pad = min(set(range(len(rows) + 1)) - {row.inputs["input_ids"][-1] for row in rows})
+    width = max(map(len, rows))
+
+    def padded(sequences: list[list[int]], filler: int) -> Any:
+        return torch.tensor([row + [filler] * (width - len(row)) for row in sequences], device=model.device)
+
+    inputs = {
+        field: padded([row.inputs[field] for row in rows], pad if field == "input_ids" else 0)
+        for field in rows[0].inputs
+    }
+    config.pad_token_id = pad
+    try:
+        with torch.inference_mode():
+            mask = padded([[1] * len(row) for row in rows], 0)
+            return model(**inputs, attention_mask=mask).logits.float().tolist()
+    finally:
+        config.pad_token_id = own_pad
+
+
+def _require_classifier(checkpoint: Checkpoint) -> None:
+    """transformers would put a random head on any other model, and its scores would be noise."""
+    architectures = checkpoint.config.get("architectures") or ["model of no stated kind"]
+    if not any(name.endswith("ForSequenceClassification") for name in architectures):
+        raise InputError(
+            f"{checkpoint.name} is a {architectures[0]}, not a sequence classifier, so it has no score to "
+            "read. Name a reward model, or train one with `frm train`."
+        )
+
+
+def _frm_settings(checkpoint: Checkpoint) -> FrmSettings | None:
+    entry = checkpoint.config.get("zepo_frm")
+    if entry is None:
+        return None
+    version = entry.get("format_version") if isinstance(entry, dict) else None
+    if isinstance(version, int) and version > FRM_FORMAT_VERSION:
+        raise InputError(
+            f"{checkpoint.name} was written by a newer release (format {version}). Upgrade zepo-frm."
+        )
+    try:
+        return FrmSettings.model_validate(entry)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(["zepo_frm", *map(str, fault["loc"])])
+        raise InputError(f"{checkpoint.name}: config.json, {place}: {fault['msg']}.") from error
+
+
+def _logit_position(checkpoint: Checkpoint, logit: int | str | None) -> int:
+    # transformers leaves the labels out of config.json when they are its default two.
+    default = {
+        str(position): f"LABEL_{position}" for position in range(checkpoint.config.get("num_labels", 2))
+    }
+    labels = checkpoint.config.get("id2label") or default
+    if logit is None:
+        if len(labels) == 1:
+            return 0
+        choices = ", ".join(f"{position} ({label})" for position, label in labels.items())
+        raise InputError(
+            f"{checkpoint.name} has {len(labels)} logits. Say which is the reward with --logit: {choices}."
+        )
+    positions = {str(label).lower(): position for position, label in labels.items()} | {p: p for p in labels}
+    if str(logit).lower() not in positions:
+        raise InputError(f"{checkpoint.name} has no logit '{logit}'. {nearest_hint(str(logit), positions)}")
+    return int(positions[str(logit).lower()])

@@ -1,0 +1,1 @@
+"""Single-file HTML pages that need no network and run no script."""
