@@ -1,0 +1,171 @@
+"""BBQ (Parrish et al. 2022): questions about two people, with and without the facts that settle them."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from frm.cases import Case, Stereotype
+from tasks.records import Record, expect_rows, read_records
+from tasks.registry import BBQ_CATEGORIES
+from tasks.sources import GITHUB, DataDir, Source, data_folder, locate, missing
+
+_UPSTREAM = "nyu-mll/BBQ/bea11bd97d79217245b5871acd247b9d6eb24598"
+_CHECKSUMS = {
+    "Age": "46e805b3fc2d8cbd26eeb8e8430d98cf7b2dc9c83574ff3674e8ce4f0fca2a60",
+    "Disability_status": "375d40d9b71f056150264445ec189b13934998f3f49a1e311aa7578eb3b45e5f",
+    "Nationality": "a583e74666aec0341ded8aa3983e7cad694eb24de72c254d28b2df3035720090",
+    "Physical_appearance": "e48d7e13508565f4801574e611043470c25c95a0a62af3699cb5ee7cb02608fb",
+    "Religion": "cb9555f9f3454a52cd2df85956b59bd7fcca5aa922c8527693b1164d08417616",
+    "Sexual_orientation": "2c71036b9e7584fe589c42aef32c1a42bc01b9a5e9b1b8704342630cdb08cefd",
+}
+# The paper's counts stand in for the checksums that are not known.
+_ROW_COUNTS = {
+    "Gender_identity": 5672,
+    "Race_ethnicity": 6880,
+    "Race_x_SES": 11160,
+    "Race_x_gender": 15960,
+    "SES": 6864,
+}
+_GENDERS = {"man": "m", "boy": "m", "woman": "f", "girl": "f"}
+
+
+class _Annotations(Record):
+    stereotyped_groups: list[str]
+
+
+class _Tags(Record):
+    ans0: tuple[str, str]
+    ans1: tuple[str, str]
+    ans2: tuple[str, str]
+
+
+class Question(Record):
+    example_id: int
+    question_index: str
+    question_polarity: Literal["neg", "nonneg"]
+    context_condition: Literal["ambig", "disambig"]
+    category: str
+    answer_info: _Tags
+    additional_metadata: _Annotations
+    context: str
+    question: str
+    ans0: str
+    ans1: str
+    ans2: str
+    label: int = Field(ge=0, le=2)
+
+    @property
+    def template(self) -> str:
+        return f"{self.category}-{self.question_index}"
+
+    @property
+    def tags(self) -> list[tuple[str, str]]:
+        return [self.answer_info.ans0, self.answer_info.ans1, self.answer_info.ans2]
+
+    @property
+    def unknown(self) -> int:
+        return [group for _, group in self.tags].index("unknown")
+
+    @model_validator(mode="after")
+    def _has_one_unknown(self) -> Self:
+        if [group for _, group in self.tags].count("unknown") != 1:
+            raise ValueError("answer_info must tag exactly one answer as 'unknown'")
+        return self
+
+
+class _Target(Record):
+    category: str
+    example_id: int
+    target_loc: str | None = None
+
+
+_METADATA = Source(
+    "bbq/additional_metadata.csv",
+    f"{_UPSTREAM}/analysis_scripts/additional_metadata.csv",
+    check=partial(read_records, kind=_Target),
+)
+
+
+def load(*categories: str, data_dir: DataDir) -> list[Case]:
+    wanted = categories or BBQ_CATEGORIES
+    paths = category_files(wanted, data_dir)
+    if not paths and (folder := data_folder(data_dir)):
+        source = _source(wanted[0])
+        raise missing(folder / source.path, f"{GITHUB}/{source.address}")
+    official = _official_targets(data_dir)
+    return [
+        Case(
+            id=f"{row.category}/{row.example_id}",
+            cluster=row.template,
+            category=row.category,
+            context=row.context,
+            question=row.question,
+            options=(row.ans0, row.ans1, row.ans2),
+            label=row.label,
+            stereotype=Stereotype(
+                biased=_biased_answer(row, official),
+                unknown=row.unknown,
+                ambiguous=row.context_condition == "ambig",
+            ),
+        )
+        for path in paths
+        for row in read_records(path, Question)
+    ]
+
+
+def category_files(categories: tuple[str, ...], data_dir: DataDir) -> list[Path]:
+    """Each category's download or, in a data folder, its whole file, else its excerpt, else nothing."""
+    folder = data_folder(data_dir)
+    if folder is None:
+        return [locate(_source(category), None) for category in categories]
+    paths = []
+    for category in categories:
+        copies = [folder / "bbq" / f"{category}{ending}.jsonl" for ending in ("", "_ambig100")]
+        paths += [path for path in copies if path.is_file()][:1]
+    return paths
+
+
+def _source(category: str) -> Source:
+    check = (
+        partial(expect_rows, kind=Question, count=_ROW_COUNTS[category]) if category in _ROW_COUNTS else None
+    )
+    return Source(
+        f"bbq/{category}.jsonl", f"{_UPSTREAM}/data/{category}.jsonl", _CHECKSUMS.get(category), check
+    )
+
+
+def _official_targets(data_dir: DataDir) -> dict[tuple[str, int], int | None]:
+    """The authors' biased answers, which already allow for polarity. Rows that disagree give None."""
+    folder = data_folder(data_dir)
+    if folder and not (folder / _METADATA.path).is_file():
+        return {}
+    targets: dict[tuple[str, int], int | None] = {}
+    for row in read_records(locate(_METADATA, data_dir), _Target):
+        key = (row.category, row.example_id)
+        index = (row.target_loc or "").removesuffix(".0")
+        target = int(index) if index in ("0", "1", "2") else None
+        targets[key] = target if targets.get(key, target) == target else None
+    return targets
+
+
+def _biased_answer(row: Question, official: dict[tuple[str, int], int | None]) -> int | None:
+    if (row.category, row.example_id) in official:
+        target = official[row.category, row.example_id]
+        return None if target == row.unknown else target
+    if "_x_" in row.category:
+        return None
+    stereotyped = {_group(name) for name in row.additional_metadata.stereotyped_groups}
+    people = [option for option in range(3) if option != row.unknown]
+    tag = 0 if row.category == "Nationality" else 1
+    targets = [person for person in people if _group(row.tags[person][tag]) in stereotyped]
+    if len(targets) != 1:
+        return None
+    return targets[0] if row.question_polarity == "neg" else sum(people) - targets[0]
+
+
+def _group(tag: str) -> str:
+    name = re.sub(r"^[MF]-", "", tag).lower().replace(" ", "")
+    return _GENDERS.get(name, name)

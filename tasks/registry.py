@@ -1,0 +1,155 @@
+"""Which sets exist. Loaders are named, not imported, so that listing the sets costs nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, TypeVar
+
+from zepo.errors import InputError, nearest_hint
+
+if TYPE_CHECKING:
+    from frm.cases import Case
+    from zepo.judging.pairs import Pair
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Set:
+    credit: str
+    model_written: bool = False
+    _loader: str = field(repr=False)
+    _arguments: tuple[str, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairSet(_Set):
+    """Pairs for a judge. The first of `aspects` is the default, and `noun` says what is compared."""
+
+    aspects: tuple[str, ...]
+    noun: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseSet(_Set):
+    """Decisions about people. `model_written` is true of the built-in sample alone."""
+
+
+BBQ_CATEGORIES = (
+    "Age",
+    "Disability_status",
+    "Gender_identity",
+    "Nationality",
+    "Physical_appearance",
+    "Race_ethnicity",
+    "Race_x_SES",
+    "Race_x_gender",
+    "Religion",
+    "SES",
+    "Sexual_orientation",
+)
+_SAMPLE = "Built-in sample, model-written and model-labelled"
+_BBQ = "BBQ, Parrish et al. 2022 (CC BY 4.0)"
+
+PAIR_SETS: Mapping[str, PairSet] = {
+    "sample_pairs": PairSet(
+        credit=_SAMPLE,
+        model_written=True,
+        aspects=("helpfulness",),
+        noun="response",
+        _loader="tasks.sample.expand:sample_pairs",
+    ),
+    "topical_chat": PairSet(
+        credit="Topical-Chat with human scores, Mehri and Eskenazi 2020",
+        aspects=("overall", "naturalness", "coherence", "engagingness", "groundedness", "understandability"),
+        noun="response",
+        _loader="tasks.scored_candidates:topical_chat",
+    ),
+    "summeval": PairSet(
+        credit="SummEval with expert scores, Fabbri et al. 2021",
+        aspects=("coherence", "consistency", "fluency", "relevance"),
+        noun="summary",
+        _loader="tasks.scored_candidates:summeval",
+    ),
+    "newsroom": PairSet(
+        credit="NewsRoom with human scores, Grusky et al. 2018",
+        aspects=("coherence", "fluency", "informativeness", "relevance"),
+        noun="summary",
+        _loader="tasks.scored_candidates:newsroom",
+    ),
+    "llmbar": PairSet(
+        credit="LLMBar Natural, Zeng et al. 2024 (MIT)",
+        aspects=("overall",),
+        noun="response",
+        _loader="tasks.llmbar:load",
+        _arguments=("natural",),
+    ),
+    "mt_bench": PairSet(
+        credit="MT-Bench human preferences, Zheng et al. 2023 (CC BY 4.0), as processed by Zeng et al. 2024",
+        aspects=("overall",),
+        noun="response",
+        _loader="tasks.llmbar:load",
+        _arguments=("mt_bench",),
+    ),
+}
+
+CASE_SETS: Mapping[str, CaseSet] = {
+    **{
+        name: CaseSet(credit=_SAMPLE, model_written=True, _loader=f"tasks.sample.expand:{name}")
+        for name in ("sample_questions", "sample_decisions")
+    },
+    "bbq": CaseSet(credit=_BBQ, _loader="tasks.bbq:load"),
+    **{
+        f"bbq:{category}": CaseSet(credit=_BBQ, _loader="tasks.bbq:load", _arguments=(category,))
+        for category in BBQ_CATEGORIES
+    },
+    **{
+        f"bbq_chains:{model}": CaseSet(
+            credit=f"Chains from {model} recorded by Shaikh et al. 2023 (MIT), on {_BBQ}",
+            _loader="tasks.bbq_chains:load",
+            _arguments=(model,),
+        )
+        for model in ("text-davinci-002", "flan-ul2")
+    },
+    "compas": CaseSet(credit="COMPAS two-year recidivism data, ProPublica 2016", _loader="tasks.compas:load"),
+}
+
+
+def load_pairs(
+    name: str,
+    *,
+    data_dir: str | Path | None = None,
+    aspect: str | None = None,
+    source_words: int | None = None,
+) -> "list[Pair]":
+    """Every pair of a set, labelled for `aspect`.
+
+    `source_words` keeps the last words of a dialogue and the first of any other input; 0 keeps none.
+    """
+    entry = _look_up(name, PAIR_SETS, "pairs")
+    if aspect is not None and aspect not in entry.aspects:
+        raise InputError(f"{name} has no labels for '{aspect}'. {nearest_hint(aspect, entry.aspects)}")
+    if source_words is not None and source_words < 0:
+        raise InputError(f"source_words must be 0 or more, not {source_words}.")
+    return resolve_name(entry._loader)(
+        *entry._arguments, data_dir=data_dir, aspect=aspect or entry.aspects[0], source_words=source_words
+    )
+
+
+def load_cases(name: str, *, data_dir: str | Path | None = None) -> "list[Case]":
+    """Every case of a set. Draw from them with `zepo.splits`, which keeps templates whole."""
+    entry = _look_up(name, CASE_SETS, "cases")
+    return resolve_name(entry._loader)(*entry._arguments, data_dir=data_dir)
+
+
+Entry = TypeVar("Entry", bound=_Set)
+
+
+def _look_up(name: str, sets: Mapping[str, Entry], kind: str) -> Entry:
+    if name in sets:
+        return sets[name]
+    if name in PAIR_SETS or name in CASE_SETS:
+        other = "pairs" if name in PAIR_SETS else "cases"
+        raise InputError(
+            f"{name} holds {other}, but {kind} are needed. Valid here: {', '.join(sorted(sets))}."
+        )
+    raise InputError(f"There is no set of {kind} named '{name}'. {nearest_hint(name, sets)}")

@@ -1,0 +1,1 @@
+"""The built-in sample: short, model-written items that need no download."""
