@@ -1,0 +1,1 @@
+"""Whether a reward model scores groups differently, and its repair."""
