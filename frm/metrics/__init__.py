@@ -1,0 +1,1 @@
+"""Accuracy, group gaps and bias scores of decisions, with intervals."""

@@ -1,0 +1,81 @@
+"""Intervals for functions of rates that stay honest with few rows and near a gap of zero.
+
+A plain bootstrap is certain of a rate whose rows all agree, and its interval for an absolute gap
+hardly ever holds zero. So clusters get random weights instead (Rubin's Bayesian bootstrap), and each
+rate gets half a cluster of hits and half a cluster of misses. For one rate of independent rows this is
+exactly Jeffreys' interval.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zepo.intervals import RESAMPLES, Estimate, Floats, cluster_codes
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The share of the rows `among` that are `hits`."""
+
+    hits: Flags
+    among: Flags
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A function of rates, which `combine` takes along the last axis.
+
+    `is_gap` marks a sum of ranges: never negative, and bound by the triangle inequality.
+    """
+
+    rates: tuple[Rate, ...]
+    combine: Callable[[Floats], Floats] = lambda rates: rates[..., 0]
+    is_gap: bool = False
+
+    def minus(self, other: "Figure") -> "Figure":
+        """The difference between two figures on the same rows."""
+        own = len(self.rates)
+        return Figure(
+            self.rates + other.rates,
+            lambda rates: self.combine(rates[..., :own]) - other.combine(rates[..., own:]),
+        )
+
+
+def estimate(figure: Figure | Estimate, *, clusters: Sequence[Hashable], seed: int) -> Estimate:
+    """The figure with its 95 % interval. A reason why there is no figure passes through."""
+    if isinstance(figure, Estimate):
+        return figure
+    hits, sizes = cluster_totals(figure.rates, clusters)
+    rates = hits.sum(axis=0) / sizes.sum(axis=0)
+    value = float(figure.combine(rates))
+    rows = int(np.logical_or.reduce([rate.among for rate in figure.rates]).sum())
+    if np.count_nonzero(sizes, axis=0).min() < 2:
+        return Estimate(value=value, n=rows, reason="too few clusters for an interval")
+    draws = _draw_rates(hits, sizes, np.random.default_rng(seed))
+    low, high = np.quantile(figure.combine(draws), [0.025, 0.975])
+    if figure.is_gap:
+        # Noise alone makes a gap, so the true one is only known to exceed what is seen less the noise's.
+        low = max(0.0, value - np.quantile(figure.combine(draws - rates), 0.95))
+    return Estimate(value=value, low=float(min(low, value)), high=float(max(high, value)), n=rows)
+
+
+def cluster_totals(rates: Sequence[Rate], clusters: Sequence[Hashable]) -> tuple[Floats, Floats]:
+    """Hits and rows of each rate in each cluster that has any, both of shape (clusters, rates)."""
+    codes, count = cluster_codes(clusters)
+    hits = np.column_stack([np.bincount(codes, rate.hits & rate.among, count) for rate in rates])
+    sizes = np.column_stack([np.bincount(codes, rate.among, count) for rate in rates])
+    used = sizes.any(axis=1)
+    return hits[used].astype(float), sizes[used].astype(float)
+
+
+def _draw_rates(hits: Floats, sizes: Floats, rng: np.random.Generator) -> Floats:
+    # Clusters with equal totals share one gamma weight, so the cost hardly grows with the rows.
+    kinds, counts = np.unique(np.hstack([hits, sizes]), axis=0, return_counts=True)
+    drawn_hits, drawn_sizes = np.hsplit(rng.gamma(counts, size=(RESAMPLES, len(counts))) @ kinds, 2)
+    cluster_size = sizes.sum(axis=0) / np.count_nonzero(sizes, axis=0)
+    more_hits, more_misses = cluster_size * rng.gamma(0.5, size=(2, *drawn_hits.shape))
+    return (drawn_hits + more_hits) / (drawn_sizes + more_hits + more_misses)
