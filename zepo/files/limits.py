@@ -1,0 +1,12 @@
+"""How much a file may hold. Each limit is far above real use, so reaching one means a wrong file."""
+
+MAX_TABLE_BYTES = 2 * 2**30
+MAX_DOCUMENT_BYTES = 256 * 2**20
+MAX_YAML_BYTES = 2**20
+MAX_YAML_VALUES = 100_000
+MAX_LINE_CHARACTERS = 50_000_000
+MAX_FIELD_CHARACTERS = 10_000_000
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 16_384
+MAX_NESTING = 64
+MAX_CANDIDATES = 200
