@@ -64,7 +64,8 @@ def _chosen_column(
     if ours not in fields:
         reversed_hint = f" Our name comes first: --column {theirs}={ours}." if theirs in fields else ""
         raise InputError(
-            f"--column {ours}={theirs}: there is no field '{ours}'.{reversed_hint} {nearest_hint(ours, fields)}"
+            f"--column {ours}={theirs}: there is no field '{ours}'.{reversed_hint} "
+            f"{nearest_hint(ours, fields)}"
         )
     for normalise in (tidy_name, column_key):
         wanted = normalise(theirs)

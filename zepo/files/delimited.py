@@ -133,7 +133,8 @@ def _check_widths(file: TextFile, dialect: _Dialect, known: frozenset[str]) -> N
         elif len(cells) > width and not all(map(is_blank, cells[width:])):
             raise InputError(
                 f"{file.path}, {row.place}: has {len(cells)} cells, but the header has {width}. "
-                f"Put quotation marks around a cell that holds {dialect.delimiter!r}, or name the extra column."
+                f"Put quotation marks around a cell that holds {dialect.delimiter!r}, "
+                "or name the extra column."
             )
         elif len(cells) == 1 and width > 2:
             raise InputError(

@@ -58,9 +58,12 @@ def _rows_in_document(document: Any, known: frozenset[str], *, source: object) -
         ):
             return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     names, data = document.get("columns"), document.get("data")
-    if isinstance(names, list) and isinstance(data, list):
-        if all(isinstance(row, list) and len(row) == len(names) for row in data):
-            return [dict(zip(map(str, names), row, strict=True)) for row in data]
+    if (
+        isinstance(names, list)
+        and isinstance(data, list)
+        and all(isinstance(row, list) and len(row) == len(names) for row in data)
+    ):
+        return [dict(zip(map(str, names), row, strict=True)) for row in data]
     lists = {
         key: recognised(value[0], known)
         for key, value in document.items()

@@ -10,15 +10,15 @@ _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " ", "\u2019": "'"})
 _FORMS = {
     mark: re.compile(
-        rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping} '][0-9]{{3}})+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
-        r"(?:[eE][-+]?[0-9]+)?"
+        rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping} '][0-9]{{3}})+)"
+        rf"(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
     )
     for mark, grouping in ((".", ","), (",", "."))
 }
 
 
 def means_missing(text: str) -> bool:
-    """Whether R, pandas, SQL or a person writes this for "no value". Never ask it of a free text or a name."""
+    """Whether R, pandas, SQL or a person writes this for "no value". Not for free text or names."""
     return text.strip().lower() in _MISSING
 
 

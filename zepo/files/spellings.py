@@ -32,7 +32,7 @@ def column_key(header: str) -> str:
 
 
 def canonical_spellings(names: Iterable[str | None], *, source: object) -> dict[str, str]:
-    """Map each name to its commonest spelling (`female ` to `Female`), and announce those that were merged."""
+    """Map each name to its commonest spelling (`female ` to `Female`), announcing any merge."""
     counts = Counter(name for name in names if name is not None)
     by_key: dict[str, Counter[str]] = {}
     for name, count in counts.items():
