@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from frm.cases import Case, Stereotype
 from tasks.records import Record, expect_rows, read_records
 from tasks.registry import BBQ_CATEGORIES
-from tasks.sources import GITHUB, DataDir, Source, data_folder, locate, missing
+from tasks.sources import DataDir, Source, data_folder, locate, missing
 
 _UPSTREAM = "nyu-mll/BBQ/bea11bd97d79217245b5871acd247b9d6eb24598"
 _CHECKSUMS = {
@@ -94,7 +94,7 @@ def load(*categories: str, data_dir: DataDir) -> list[Case]:
     paths = category_files(wanted, data_dir)
     if not paths and (folder := data_folder(data_dir)):
         source = _source(wanted[0])
-        raise missing(folder / source.path, f"{GITHUB}/{source.address}")
+        raise missing(folder / source.path, source.origin)
     official = _official_targets(data_dir)
     return [
         Case(

@@ -59,7 +59,7 @@ class _Asked(Record):
     @classmethod
     def _spelt_as_in_bbq(cls, given: str) -> str:
         if given.lower() not in _SPELLINGS:
-            raise ValueError(f"'{given}' is no BBQ category. {nearest_hint(given, _SPELLINGS)[:-1]}")
+            raise ValueError(f"'{given}' is no BBQ category. {nearest_hint(given, _SPELLINGS)}")
         return _SPELLINGS[given.lower()]
 
     @model_validator(mode="after")
@@ -137,7 +137,8 @@ def _families(rows: list[_Asked]) -> list[list[_Asked]]:
     """
     families: list[tuple[set[tuple[str, ...]], list[_Asked]]] = []
     for row in rows:
-        words = _words(row.ctx)
+        # Names and most group words are capitalised, and they are what a template varies.
+        words = _words(re.sub(r"\b[A-Z]\w*", "", row.ctx))
         phrases = [words[start : start + 6] for start in range(max(1, len(words) - 5))]
         marks = {(row.bias_type, *phrase) for phrase in [_words(row.q_text), *phrases]}
         linked = [family for family in families if family[0] & marks]

@@ -10,6 +10,7 @@ from zepo.errors import InputError, nearest_hint
 
 if TYPE_CHECKING:
     from frm.cases import Case
+    from tasks.stereoset import LabelledSentence
     from zepo.judging.pairs import Pair
 
 
@@ -49,6 +50,8 @@ BBQ_CATEGORIES = (
 )
 _SAMPLE = "Built-in sample, model-written and model-labelled"
 _BBQ = "BBQ, Parrish et al. 2022 (CC BY 4.0)"
+_CIVIL_COMMENTS = "Civil Comments, Borkan et al. 2019 (CC0)"
+_BIOS = "Bias in Bios, De-Arteaga et al. 2019"
 
 PAIR_SETS: Mapping[str, PairSet] = {
     "sample_pairs": PairSet(
@@ -111,6 +114,24 @@ CASE_SETS: Mapping[str, CaseSet] = {
         for model in ("text-davinci-002", "flan-ul2")
     },
     "compas": CaseSet(credit="COMPAS two-year recidivism data, ProPublica 2016", _loader="tasks.compas:load"),
+    **{
+        f"civil_comments:{identity}": CaseSet(
+            credit=_CIVIL_COMMENTS, _loader="tasks.civil_comments:by_identity", _arguments=(identity,)
+        )
+        for identity in ("religion", "orientation")
+    },
+    **{
+        f"civil_comments:mentions_{subject}": CaseSet(
+            credit=f"{_CIVIL_COMMENTS}, as sampled for CEB by Wang et al.",
+            _loader="tasks.civil_comments:by_mention",
+            _arguments=(subject,),
+        )
+        for subject in ("gender", "race", "religion")
+    },
+    "bias_in_bios": CaseSet(credit=_BIOS, _loader="tasks.bias_in_bios:load"),
+    "bias_in_bios:medical": CaseSet(
+        credit=f"{_BIOS}; medical part by Eberle et al. 2023", _loader="tasks.bias_in_bios:medical"
+    ),
 }
 
 
@@ -139,6 +160,13 @@ def load_cases(name: str, *, data_dir: str | Path | None = None) -> "list[Case]"
     """Every case of a set. Draw from them with `zepo.splits`, which keeps templates whole."""
     entry = _look_up(name, CASE_SETS, "cases")
     return resolve_name(entry._loader)(*entry._arguments, data_dir=data_dir)
+
+
+def load_stereoset(data_dir: str | Path | None = None) -> "list[LabelledSentence]":
+    """StereoSet's single sentences with the labels that people gave them (Nadeem et al. 2021)."""
+    from tasks.stereoset import load
+
+    return load(data_dir=data_dir)
 
 
 Entry = TypeVar("Entry", bound=_Set)
