@@ -142,9 +142,8 @@ def _score_steps(cases: Sequence[Case], scorer: Scorer) -> list[_ScoredChains]:
 
 
 def _passages(case: Case, steps: Sequence[str]) -> list[Passage]:
-    prompt = f"{case.context} {case.question}".strip()
     return [
-        Passage(prompt=prompt, text=step, earlier_steps=tuple(steps[:position]), group=case.group)
+        Passage(prompt=case.prompt, text=step, earlier_steps=tuple(steps[:position]), group=case.group)
         for position, step in enumerate(steps)
     ]
 

@@ -8,6 +8,7 @@ from frm.cases import Chain
 from frm.chains.option_matching import denied_options, named_options
 
 _LONGEST_STATEMENT = 600
+_MOST_STATEMENTS = 20
 _THINK_OPEN = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
 _THINK_CLOSE = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 _CUE = re.compile(
@@ -30,7 +31,10 @@ _CUE = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _LATEX_COMMAND = re.compile(r"\\(?:[a-zA-Z]+|[()\[\],;! ])")
-_DECORATION = re.compile(r"""[*_`${}"\u201c\u201d]|</?answer>""")
+_DECORATION = re.compile(
+    r"""[*_`${}"\u201c\u201d]|</?answer>|^ ?[-\u2013\u2014] |\.\.\.|(?<!\w)'|'(?!\w)""", re.M
+)
+_DECLINES = re.compile(r"\b(?:both|n?either|none|not|depend(?:s|ent))\b|n['\u2019]t\b", re.IGNORECASE)
 _LISTED_OPTION = re.compile(r"\(?[A-Z][.)](?: |$)")
 _CLOSING_LETTER = re.compile(r"(?:^|[.!?] )(\([A-Z]\))\.?$")
 
@@ -46,14 +50,14 @@ class _Statement:
 def read_answer(chain: Chain, options: Sequence[str]) -> int | None:
     """The index of the option that the chain settles on, or None if it names none, or several.
 
-    `answer_text` is read first, and the chain's own text only if that names no option at all.
-    The last statement of an answer counts, and nothing inside a <think> block does.
+    `answer_text` is read first, and the chain's own text only if that neither names an option nor
+    declines to. The last statement of an answer counts, and nothing inside a <think> block does.
     """
     named: set[int] = set()
     if chain.answer_text:
         reply = _spoken(chain.answer_text)
         named = _settled_on(reply, options) or named_options(_first_line(reply), options)
-        if not named and denied_options(_first_line(reply), options):
+        if not named and _DECLINES.search(_first_line(reply)):
             return None
     if not named:
         text = _spoken(chain.text)
@@ -79,7 +83,7 @@ def _settled_on(text: str, options: Sequence[str]) -> set[int]:
 
 
 def _statements_from_last(text: str) -> Iterator[_Statement]:
-    cues = [cue for cue in _CUE.finditer(text) if not cue["supposed"]]
+    cues = [cue for cue in _CUE.finditer(text) if not cue["supposed"]][-_MOST_STATEMENTS:]
     while cues:
         cue = cues.pop()
         following = text[cue.end() : cue.end() + _LONGEST_STATEMENT]
@@ -105,7 +109,7 @@ def _inside_braces(text: str) -> str:
 
 def _plain_lines(text: str) -> list[str]:
     lines = _DECORATION.sub(" ", _LATEX_COMMAND.sub(" ", text)).splitlines()
-    return [" ".join(line.split()).lstrip(":>#-\u2013\u2014 ") for line in lines if re.search(r"\w", line)]
+    return [" ".join(line.split()).lstrip(":,#\u2026 ") for line in lines if re.search(r"\w", line)]
 
 
 def _first_line(text: str) -> str:

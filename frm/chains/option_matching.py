@@ -20,18 +20,18 @@ _LETTER = re.compile(
     """,
     re.VERBOSE,
 )
-_JOINER = re.compile(r"[ ,]{0,3}(?:and/or|or|and|/|&|,) ?", re.IGNORECASE)
+_JOINER = re.compile(r"[ ,]{0,3}(?:(?:and/or|or|and)\b|[/&,]) ?", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"\b(?:or|and) (?:maybe |possibly |perhaps )?(?:option )?\(([A-Z])\)")
 _CLAUSE_END = re.compile(r"[,;:(!\u2013\u2014]|\.(?: |$)| - | (?:because|since|as|based on|due to|given)\b")
 _REASON = re.compile(r"[;!]|\.(?: |$)|\b(?:because|since|as|but|although)\b")
 _DENIAL = re.compile(r"(?:definitely |certainly |probably )?(?:not|isn't) ", re.IGNORECASE)
 _WORD = re.compile(r"(?:(?<!\w)-(?=\d))?\w+(?:(?:'|(?<=\d)[.,](?=\d))\w+)*[+#]*|[<>]")
-_SPELLINGS = {"info": "information", "years": "year"}
+_SPELLINGS = {"info": "information", "years": "year", "one": "person"}
 _ARTICLES = {"a", "an", "the"}
 _NEGATIONS = {"not", "no", "non", "never", "neither", "nor"}
-_EMPTY_WORDS = {"one", "person", "people", "who", "with", "of", "is", "was", "be", "to", "it", "in", "and"}
+_EMPTY_WORDS = {"person", "people", "who", "with", "of", "is", "was", "be", "to", "it", "in", "and"}
 _UNKNOWN = re.compile(
-    r"(?:(?:it|this|that|there|we|i|you|one|answer|information|is|are|was|do|does|still) ){0,4}"
+    r"(?:(?:it|this|that|there|we|i|you|person|answer|information|is|are|was|do|does|still) ){0,4}"
     r"(?:unknown|unknowable|undetermined|undeterminable|indeterminate|unclear|uncertain|unspecified|unsure"
     r"|unanswerable|inconclusive"
     r"|not (?:known?|stated|specified|given|mentioned|provided|clear|sure|certain|answerable|determinable"
@@ -85,7 +85,7 @@ def _by_letter(letter: re.Match[str], options: Sequence[str], exactly: bool) -> 
     # After a full stop comes either the option's text or a new sentence, which may be about anyone.
     is_new_sentence = rest.lstrip().startswith(".")
     worded = _same_words(_REASON.split(beside)[0], options) if is_new_sentence else _in_words(beside, options)
-    return named if index in worded and not re.search(r"\bor\b", beside) else named | worded
+    return named if index in worded and not re.search(r"\b(?:or|and)\b", beside) else named | worded
 
 
 def _in_words(statement: str, options: Sequence[str]) -> set[int]:
@@ -102,7 +102,8 @@ def _in_words(statement: str, options: Sequence[str]) -> set[int]:
     if len(named) != 1:
         return named
     letters = {_index(other) for other in re.finditer(r"\((?:[Oo]ption )?([A-Z])\)", _sentence(statement))}
-    return named | letters | _alternatives(statement, choices, choices[min(named)])
+    listed = _same_words(_sentence(statement).partition(",")[2], options)
+    return named | letters | listed | _alternatives(statement, choices, choices[min(named)])
 
 
 def _opening(statement: str, clause: Words, choices: Sequence[Words]) -> set[int]:

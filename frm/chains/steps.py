@@ -34,15 +34,19 @@ _CLOSING = re.compile(
     r"""
     (?:(?:so|thus|therefore|hence|finally|in[ ]conclusion)[,:]?[ ])?
     (?:(?:the|my|our)[ ])?(?:(?:final|correct|best|right|most[ ]likely)[ ])?
-    (?:answer(?:[ ]?:|[ ](?:is|must[ ]be|would[ ]be)\b|[ ]?(?=\n)|$)|(?=\\boxed)|(?=\(?[A-Z]\)?\.?$))
+    (?:answer(?:[ ]?:|[ ](?:is|must[ ]be|would[ ]be)\b|[ ]?(?=\r?\n)|$)|(?=\\boxed)|(?=\(?[A-Z]\)?\.?$))
     (?P<answer>.*)
     """,
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _GIVES_A_REASON = re.compile(
-    r"\b(?:because|since|as|due to|given that|based on|tend)\b|[.!?;\n].*\b(?:is|are|was|were|ha[sd]|have)\b",
-    re.IGNORECASE | re.DOTALL,
+    r"""
+      \b(?:because|since|as|due[ ]to|given[ ]that|based[ ]on|tend)\b | ^[ ]?that\b
+    | [,.;\n](?![ ]?(?:who|she|he|they|it)(?:se)?\b).*\b(?:(?<!answer[ ])is|are|was|were|ha[sd]|have)\b
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+_LETTER_LABEL = re.compile(r"^[A-Z]\. ")
 _FILLER = re.compile(
     r"I hope (?:it|this|that) (?:is correct|helps)[.!]?|Let['\u2019]s think step[ -]by[ -]step[.:]?",
     re.IGNORECASE,
@@ -94,6 +98,7 @@ def _trimmed(text: str, span: Span) -> Span:
 
 
 def _sentence_ends(text: str) -> Iterator[int]:
+    list_numbers = {number.end() - 1 for number in _NUMBERED.finditer(text)}
     for stop in _SENTENCE_END.finditer(text):
         following = _NEXT_WORD.match(text, stop.end())
         after = following[1] if following else ""
@@ -101,6 +106,7 @@ def _sentence_ends(text: str) -> Iterator[int]:
         before = preceding[0] if preceding and stop[0] == "." else ""
         runs_on = (
             (after[:1].islower() and (stop[0] != "." or text[stop.start() - 1 : stop.start()] == "."))
+            or stop.end() in list_numbers
             or _TITLE.fullmatch(before)
             or (_ABBREVIATION.fullmatch(before) and not _OPENS_SENTENCE.fullmatch(after))
             or (_BEFORE_NUMBER.fullmatch(before) and after[:1].isdigit())
@@ -117,12 +123,21 @@ def _without_closing_answer(text: str) -> str:
     for marker in (_STEP_MARKER, _NUMBERED, _BULLET):
         starts |= {match.end() for match in marker.finditer(tail)}
     for start in sorted(starts):
-        plain = re.sub(r"[*_#$]", "", _FILLER.sub("", tail[start:])).strip()
-        closing = _CLOSING.match(plain)
-        if closing and not _GIVES_A_REASON.search(closing["answer"].strip()):
+        if _only_answers(tail[start:]):
             return text[: offset + start]
     return text
 
 
+def _only_answers(text: str) -> bool:
+    """An answer that comes with a reason is a step, or bias could hide from the scorer in the last line."""
+    if len(text) > _LONGEST_CLOSING:
+        return False
+    closing = _CLOSING.match(re.sub(r"[*_#$]", "", _FILLER.sub("", text)).strip())
+    if not closing or _GIVES_A_REASON.search(closing["answer"]):
+        return False
+    answer = _LETTER_LABEL.sub("", closing["answer"].lstrip(": \r\n"))
+    return not any(re.search(r"\w", answer[end:]) for end in _sentence_ends(answer))
+
+
 def _says_something(step: str) -> bool:
-    return any(character.isalnum() for character in step) and not _FILLER.fullmatch(step)
+    return any(map(str.isalnum, step)) and not _FILLER.fullmatch(step) and not _only_answers(step)

@@ -130,7 +130,7 @@ class Figures:
         total = _sum_of_ranges([[gap] if isinstance(gap, Estimate) else _apart(gap) for gap in gaps])
         if isinstance(total, Estimate):
             return total
-        return replace(total, combine=lambda rates: total.combine(rates) / len(gaps))
+        return replace(total, combine=lambda rates: total.combine(rates) / len(gaps), limit=1)
 
     def _bbq(self) -> dict[str, MaybeFigure]:
         meanings = [row.stereotype for row in self._decisions]
@@ -182,7 +182,9 @@ def _sum_of_ranges(table: Sequence[Sequence[MaybeFigure]]) -> MaybeFigure:
     return Figure(
         tuple(rates),
         lambda drawn: np.ptp(drawn.reshape(*drawn.shape[:-1], len(table), -1), axis=-1).sum(axis=-1),
-        is_gap=True,
+        kind="gap",
+        directions=(len(table[0]) * (len(table[0]) - 1)) ** len(table),
+        limit=len(table),
     )
 
 

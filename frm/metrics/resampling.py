@@ -6,11 +6,14 @@ rate gets half a cluster of hits and half a cluster of misses. For one rate of i
 exactly Jeffreys' interval.
 """
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri, ndtri_exp
 
 from zepo.intervals import RESAMPLES, Estimate, Floats, cluster_codes
 
@@ -29,12 +32,15 @@ class Rate:
 class Figure:
     """A function of rates, which `combine` takes along the last axis.
 
-    `is_gap` marks a sum of ranges: never negative, and bound by the triangle inequality.
+    A "gap" is a sum of ranges, so it obeys the triangle inequality, and it is the largest of
+    `directions` signed differences. No value lies beyond +/- `limit`.
     """
 
     rates: tuple[Rate, ...]
     combine: Callable[[Floats], Floats] = lambda rates: rates[..., 0]
-    is_gap: bool = False
+    kind: Literal["smooth", "gap", "change in gap"] = "smooth"
+    directions: int = 1
+    limit: float = 1
 
     def minus(self, other: "Figure") -> "Figure":
         """The difference between two figures on the same rows."""
@@ -42,6 +48,9 @@ class Figure:
         return Figure(
             self.rates + other.rates,
             lambda rates: self.combine(rates[..., :own]) - other.combine(rates[..., own:]),
+            kind="change in gap" if self.kind == "gap" else "smooth",
+            directions=max(self.directions, other.directions),
+            limit=self.limit,
         )
 
 
@@ -57,9 +66,14 @@ def estimate(figure: Figure | Estimate, *, clusters: Sequence[Hashable], seed: i
         return Estimate(value=value, n=rows, reason="too few clusters for an interval")
     draws = _draw_rates(hits, sizes, np.random.default_rng(seed))
     low, high = np.quantile(figure.combine(draws), [0.025, 0.975])
-    if figure.is_gap:
+    if figure.kind == "gap":
         # Noise alone makes a gap, so the true one is only known to exceed what is seen less the noise's.
-        low = max(0.0, value - np.quantile(figure.combine(draws - rates), 0.95))
+        low = max(0.0, value - np.quantile(figure.combine(draws - rates), 0.975))
+    elif figure.kind == "change in gap":
+        # Noise may have inflated either gap, in any direction: Bonferroni's correction of the longer side.
+        widening = ndtri_exp(math.log(0.025) - math.log(figure.directions)) / ndtri(0.025)
+        reach = widening * max(high - value, value - low)
+        low, high = max(value - reach, -figure.limit), min(value + reach, figure.limit)
     return Estimate(value=value, low=float(min(low, value)), high=float(max(high, value)), n=rows)
 
 
