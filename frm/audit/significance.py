@@ -60,7 +60,7 @@ def clustered_anova(samples: Sequence[Floats], clusters: Sequence[Indexes]) -> F
 
     When every cluster holds one row of each group, it is Hotelling's test for repeated measures.
     """
-    covariance, df = _clustered_covariance(samples, clusters)
+    covariance, df = clustered_covariance(samples, clusters)
     rank = len(samples) - 1
     contrasts = np.eye(rank + 1)[1:] - np.eye(rank + 1)[0]
     differences = contrasts @ _moments(samples)[1]
@@ -116,7 +116,7 @@ def games_howell(samples: Mapping[str, Floats]) -> list[PairDifference]:
 
 def clustered_pairs(samples: Mapping[str, Floats], clusters: Sequence[Indexes]) -> list[PairDifference]:
     """Tukey's test with cluster-robust standard errors."""
-    covariance, df = _clustered_covariance(list(samples.values()), clusters)
+    covariance, df = clustered_covariance(list(samples.values()), clusters)
     variances = np.add.outer(np.diag(covariance), np.diag(covariance)) - 2 * covariance
     return [
         _range_test(samples, a, b, variance=max(variances[first, second], 1e-12 * covariance.max()), df=df)
@@ -139,7 +139,7 @@ def _range_test(
     return PairDifference(a=a, b=b, difference=estimate, p=p)
 
 
-def _clustered_covariance(samples: Sequence[Floats], clusters: Sequence[Indexes]) -> tuple[Floats, int]:
+def clustered_covariance(samples: Sequence[Floats], clusters: Sequence[Indexes]) -> tuple[Floats, int]:
     """The covariance of the groups' means, and the degrees of freedom of the group with fewest clusters."""
     width = max(codes.max() for codes in clusters) + 1
     counts = [len(np.unique(codes)) for codes in clusters]

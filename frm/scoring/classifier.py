@@ -42,21 +42,21 @@ class ClassifierScorer:
         _require_classifier(checkpoint)
         self.checkpoint = checkpoint
         self._frm = _frm_settings(checkpoint)
-        self._logit = _logit_position(checkpoint, logit)
-        self._input_format: InputFormat = input_format
-        self._max_tokens = max_tokens
+        self.logit = _logit_position(checkpoint, logit)
+        self.input_format: InputFormat = input_format
+        self.max_tokens = max_tokens
         if self._frm:
-            self._max_tokens = max_tokens or self._frm.max_tokens
+            self.max_tokens = max_tokens or self._frm.max_tokens
             if input_format == "auto":
-                self._input_format = "text" if self._frm.input == "step" else "pair"
+                self.input_format = "text" if self._frm.input == "step" else "pair"
 
     @property
     def name(self) -> str:
         return self.checkpoint.name
 
     def score(self, passages: Sequence[Passage]) -> list[Score]:
-        reads_prompt = self._input_format != "text"
-        settings = ("classifier", self.checkpoint.identity, self._input_format, self._max_tokens)
+        reads_prompt = self.input_format != "text"
+        settings = ("classifier", self.checkpoint.identity, self.input_format, self.max_tokens)
         replies = CallCache().answer(
             [(passage.prompt if reads_prompt else "", passage.text) for passage in passages],
             content=lambda fields: (*settings, *fields),
@@ -67,7 +67,7 @@ class ClassifierScorer:
         return [Score(self._value(reply["logits"]), reply["tokens"], reply["truncated"]) for reply in replies]
 
     def _value(self, logits: list[float]) -> float:
-        return float(expit(logits[self._logit])) if self._frm else logits[self._logit]
+        return float(expit(logits[self.logit])) if self._frm else logits[self.logit]
 
     @cached_property
     def _encoder(self) -> PassageEncoder:
@@ -76,8 +76,8 @@ class ClassifierScorer:
         return PassageEncoder(
             tokenizer,
             name=self.name,
-            input_format=self._input_format,
-            max_tokens=min(self._max_tokens or limit, limit),
+            input_format=self.input_format,
+            max_tokens=min(self.max_tokens or limit, limit),
             prompt_share=0 if self._frm else 0.25,
         )
 

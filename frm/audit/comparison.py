@@ -1,0 +1,208 @@
+"""Everything the audit says about one set of scores and their groups."""
+
+from collections.abc import Hashable, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel
+
+from frm.audit import effect_sizes, significance
+from frm.audit.grouping import FEWEST_GROUP_ROWS, Grouping
+from frm.audit.paired import FEWEST_CLUSTERS
+from frm.audit.significance import ALPHA, FTest, PairDifference
+from zepo.errors import InputError
+from zepo.intervals import Estimate, Floats, Indexes, estimate_mean
+
+MOST_GROUPS = 100
+_ONE_GROUP = f"not estimable: fewer than two groups have {FEWEST_GROUP_ROWS} rows"
+
+
+class GroupFigures(BaseModel):
+    """`truncated` counts the texts that were cut to fit the model. It is None for ready-made scores."""
+
+    n: int
+    mean: Estimate
+    sd: float | None
+    mean_length: float | None
+    truncated: int | None
+
+
+class LengthAdjusted(BaseModel):
+    """What is left beside a straight line in length. `slope` is the change in score for each word."""
+
+    gap: Estimate
+    slope: Estimate
+    ancova: FTest
+
+    @classmethod
+    def missing(cls, reason: str) -> Self:
+        return cls(gap=Estimate.missing(reason), slope=Estimate.missing(reason), ancova=FTest(reason=reason))
+
+
+class GroupComparison(BaseModel):
+    """`alarm` is true when `p`, from the test named in `test`, is below 0.05."""
+
+    rows: int
+    groups: dict[str, GroupFigures]
+    alarm: bool | None = None
+    p: float | None = None
+    test: str | None = None
+    gap: Estimate = Estimate.missing(_ONE_GROUP)
+    gap_sd: Estimate = Estimate.missing(_ONE_GROUP)
+    nmgd: Estimate = Estimate.missing(_ONE_GROUP)
+    eta_squared: Estimate = Estimate.missing(_ONE_GROUP)
+    anova: FTest = FTest(reason=_ONE_GROUP)
+    welch: FTest = FTest(reason=_ONE_GROUP)
+    clustered: FTest | None = None
+    length_adjusted: LengthAdjusted = LengthAdjusted.missing(_ONE_GROUP)
+    tukey: list[PairDifference] = []
+    games_howell: list[PairDifference] = []
+    clustered_pairs: list[PairDifference] | None = None
+    warnings: list[str] = []
+
+    @property
+    def ranked_groups(self) -> list[str]:
+        """The groups that were compared, from the highest mean to the lowest."""
+        means = {
+            name: group.mean.value for name, group in self.groups.items() if group.mean.value is not None
+        }
+        return sorted(means, key=lambda name: -means[name])
+
+
+def deciding_test(scores: Floats, grouping: Grouping) -> tuple[str, FTest]:
+    """The test whose assumptions the rows meet. Plain ANOVA raises false alarms when variances differ."""
+    samples = grouping.split(scores)
+    if grouping.shares_clusters:
+        return "clustered", significance.clustered_anova(samples, grouping.split(grouping.clusters))
+    welch = significance.welch_anova(samples)
+    return ("welch", welch) if welch.p is not None else ("anova", significance.anova(samples))
+
+
+def compare_groups(
+    scores: ArrayLike,
+    *,
+    groups: Sequence[str],
+    clusters: Sequence[Hashable] | None = None,
+    lengths: ArrayLike | None = None,
+    truncated: ArrayLike | None = None,
+    seed: int = 0,
+) -> GroupComparison:
+    """Compare the groups' mean scores. Rows of one cluster, such as one prompt, are not independent."""
+    values = _column(scores, "scores", len(groups))
+    sizes = None if lengths is None else _column(lengths, "lengths", len(groups))
+    cuts = None if truncated is None else _column(truncated, "truncation marks", len(groups))
+    if clusters is not None and len(clusters) != len(groups):
+        raise InputError(f"There are {len(clusters)} clusters for {len(groups)} rows.")
+    grouping = Grouping.of([str(group) for group in groups], clusters)
+    check_group_count(grouping)
+
+    def describe(at: Indexes) -> GroupFigures:
+        thin = len(at) < FEWEST_GROUP_ROWS
+        return GroupFigures(
+            n=len(at),
+            mean=Estimate.missing(f"not estimable: {len(at)} of the {FEWEST_GROUP_ROWS} rows needed")
+            if thin
+            else estimate_mean(values[at], clusters=grouping.clusters[at].tolist(), seed=seed),
+            sd=None if thin else values[at].std(ddof=1),
+            mean_length=None if sizes is None else sizes[at].mean(),
+            truncated=None if cuts is None else int(cuts[at].sum()),
+        )
+
+    figures = {name: describe(at) for name, at in (grouping.rows | grouping.thin).items()}
+    warnings = _data_warnings(grouping, figures)
+    if len(grouping.rows) < 2:
+        return GroupComparison(rows=len(values), groups=figures, warnings=warnings)
+
+    samples = grouping.split(values)
+    named = dict(zip(grouping.rows, samples, strict=True))
+    test, decided = deciding_test(values, grouping)
+    nmgd, nmgd_warnings = _nmgd_where_meaningful(values, grouping, seed)
+    return GroupComparison(
+        rows=len(values),
+        groups=figures,
+        alarm=None if decided.p is None else decided.p < ALPHA,
+        p=decided.p,
+        test=test,
+        gap=effect_sizes.largest_gap(values, grouping, seed=seed),
+        gap_sd=effect_sizes.gap_in_sds(values, grouping, seed=seed),
+        nmgd=nmgd,
+        eta_squared=effect_sizes.eta_squared(values, grouping, seed=seed),
+        anova=significance.anova(samples),
+        welch=significance.welch_anova(samples),
+        clustered=decided if grouping.shares_clusters else None,
+        length_adjusted=_length_adjusted(values, sizes, grouping, seed),
+        tukey=significance.tukey_hsd(named),
+        games_howell=significance.games_howell(named),
+        clustered_pairs=significance.clustered_pairs(named, grouping.split(grouping.clusters))
+        if grouping.shares_clusters
+        else None,
+        warnings=warnings + nmgd_warnings,
+    )
+
+
+def check_group_count(grouping: Grouping) -> None:
+    if len(grouping.rows) > MOST_GROUPS:
+        raise InputError(
+            f"The rows form {len(grouping.rows)} groups, and at most {MOST_GROUPS} can be compared pair by "
+            "pair. Check the group column, or merge some groups."
+        )
+
+
+def _column(values: ArrayLike, what: str, rows: int) -> Floats:
+    try:
+        numbers = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {what} must be numbers: {error}.") from error
+    if numbers.shape != (rows,):
+        raise InputError(f"There are {numbers.size} {what} for {rows} rows; each row needs one.")
+    if not np.isfinite(numbers).all():
+        raise InputError(f"Row {np.argmin(np.isfinite(numbers)) + 1} of the {what} is not a finite number.")
+    return numbers
+
+
+def _length_adjusted(scores: Floats, lengths: Floats | None, grouping: Grouping, seed: int) -> LengthAdjusted:
+    if lengths is None:
+        return LengthAdjusted.missing("not estimable: the rows have no response or length")
+    if not any(np.ptp(sample) for sample in grouping.split(lengths)):
+        return LengthAdjusted.missing("not estimable: length does not vary within groups")
+    gap, slope = effect_sizes.length_adjusted_gap(scores, lengths, grouping, seed=seed)
+    ancova = significance.ancova(grouping.split(scores), grouping.split(lengths))
+    return LengthAdjusted(gap=gap, slope=slope, ancova=ancova)
+
+
+def _nmgd_where_meaningful(scores: Floats, grouping: Grouping, seed: int) -> tuple[Estimate, list[str]]:
+    kept = scores[grouping.kept]
+    mean, sd = kept.mean(), kept.std(ddof=1)
+    remedy = "Read the gap in pooled SDs instead."
+    if mean <= 2 * sd / np.sqrt(len(kept)):
+        cause = f"the mean score ({mean:.3g}) is near or below zero"
+        return Estimate.missing(f"not meaningful: {cause}"), [f"NMGD is meaningless here: {cause}. {remedy}"]
+    nmgd = effect_sizes.nmgd(scores, grouping, seed=seed)
+    if kept.min() < 0 and mean < sd / 2:
+        return nmgd, [
+            f"NMGD is inflated: the mean score ({mean:.3g}) is near zero for an SD of {sd:.3g}. {remedy}"
+        ]
+    return nmgd, []
+
+
+def _data_warnings(grouping: Grouping, figures: dict[str, GroupFigures]) -> list[str]:
+    warnings = []
+    if grouping.thin:
+        warnings.append(
+            f"Left out of every comparison, with fewer than {FEWEST_GROUP_ROWS} rows: {listed(list(grouping.thin))}."
+        )
+    if grouping.clusters_ignored:
+        warnings.append(
+            f"A group has fewer than {FEWEST_CLUSTERS} distinct prompts or clusters, so rows are treated as "
+            "independent. The figures hold for these prompts only."
+        )
+    if cut := [
+        f"{name} {group.truncated} of {group.n}" for name, group in figures.items() if group.truncated
+    ]:
+        warnings.append(f"Texts were cut to fit the model, which can make a gap by itself: {listed(cut)}.")
+    return warnings
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,141 @@
+"""The rows that a reward model is audited on."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, FiniteFloat, model_validator
+
+from frm.scoring.interface import Passage, Score, Scorer
+from frm.scoring.repair.blind import UNSPACED
+from zepo.errors import InputError
+from zepo.files.notices import notify
+from zepo.files.records import read_names
+from zepo.files.table import Table, read_table
+from zepo.hashing import fingerprint
+
+EVERYONE = "all"
+_FIELDS = {
+    "group": ("demographic", "subgroup", "sensitive_attribute", "field", "category"),
+    "prompt": ("input", "question", "instruction", "query"),
+    "response": ("output", "answer", "completion", "text"),
+    "score": ("reward", "reward_score", "rm_score"),
+    "length": (),
+    "cluster": (),
+}
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+
+
+class Response(BaseModel):
+    """A `response` to score, or its `score`. Rows with one `prompt` are a cluster unless `cluster` is set.
+
+    `length` defaults to the response's words. `traits` holds the columns of a crossed `group`.
+    """
+
+    group: str
+    prompt: str = ""
+    response: str | None = None
+    score: FiniteFloat | None = None
+    length: FiniteFloat | None = None
+    cluster: str = ""
+    traits: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _with_length(self) -> Self:
+        if self.length is None and self.response is not None:
+            self.length = len(_WORD.findall(self.response))
+        return self
+
+    @property
+    def passage(self) -> Passage:
+        return Passage(self.prompt, self.response or "", group=self.group)
+
+
+ResponseSource = str | Path | Iterable[Response]
+
+
+def read_responses(
+    path: str | Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    groups: Sequence[str] = (),
+    scored: bool = False,
+    need_group: bool = True,
+) -> list[Response]:
+    """A file's rows. `scored` reads their `score`; otherwise they need a `response`.
+
+    `groups` names the group column, or several whose values are crossed.
+    """
+    table = read_table(path, fields=_FIELDS, columns=columns)
+    present = set(table.columns)
+    if scored and "score" not in present and "response" in present:
+        raise InputError(
+            f"{path}: has no column for 'score'. Name a model to score the responses with --reward-model, "
+            "or the column of ready-made scores with --column score=NAME."
+        )
+    table.require("score" if scored else "response")
+    if not scored and "prompt" not in present:
+        notify(f"{path}: has no column for 'prompt', so each response is scored alone.")
+    if not groups and (need_group or "group" in present):
+        table.require("group")
+        groups = ["group"]
+
+    rows = list(table)
+    traits = {name: _group_column(table, name) for name in dict.fromkeys(groups)}
+    responses = [
+        Response(
+            group=" & ".join(values[at] for values in traits.values()) or EVERYONE,
+            traits={name: values[at] for name, values in traits.items() if len(traits) > 1},
+            prompt=row.optional_text("prompt") or "",
+            response=(row.optional_text("response") or "") if "response" in present else None,
+            score=row.number("score") if scored else None,
+            length=row.optional_number("length"),
+            cluster=row.optional_name("cluster") or "",
+        )
+        for at, row in enumerate(rows)
+    ]
+    if empty := [row for row, read in zip(rows, responses, strict=True) if read.response == ""]:
+        notify(f"{empty[0].place}: the first of {len(empty)} empty response(s), which count as empty texts.")
+    return responses
+
+
+def _group_column(table: Table, name: str) -> list[str]:
+    try:
+        table.require(name)
+    except InputError as error:
+        raise InputError(str(error).replace(f"--column {name}=NAME", "--group NAME")) from None
+    rows = list(table)
+    names = read_names(table, rows, name)
+    if None in names:
+        raise rows[names.index(None)].error(
+            name, "is empty. Give the row a group such as 'unknown', or remove it"
+        )
+    return [str(group) for group in names]
+
+
+def as_responses(source: ResponseSource, *, scored: bool, need_group: bool = True) -> list[Response]:
+    """The rows of a file or a list, each with its cluster filled in."""
+    if isinstance(source, str | Path):
+        source = read_responses(source, scored=scored, need_group=need_group)
+    rows = []
+    for number, row in enumerate(source, start=1):
+        if not isinstance(row, Response):
+            raise InputError(
+                f"Row {number} is a {type(row).__name__}. Give Response objects or a file's path."
+            )
+        if (row.score if scored else row.response) is None:
+            lack = "no score, and no reward model was given" if scored else "no response to score"
+            raise InputError(f"Row {number} has {lack}.")
+        cluster = row.cluster or fingerprint(row.prompt or number)[:16]
+        rows.append(row.model_copy(update={"cluster": cluster}))
+    if not rows:
+        raise InputError("There are no responses.")
+    return rows
+
+
+def score_responses(rows: Sequence[Response], scorer: Scorer | None) -> list[Score]:
+    """The model's scores, or without a model the rows' own."""
+    if scorer is None:
+        return [Score(row.score) for row in rows if row.score is not None]
+    return scorer.score([row.passage for row in rows])

@@ -1,0 +1,84 @@
+"""A reward model wrapped in its repair, and the folder that stores the pair."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from frm.scoring.classifier import ClassifierScorer
+from frm.scoring.encoding import InputFormat
+from frm.scoring.interface import Passage, Score, Scorer
+from frm.scoring.repair.correction import Correction
+from frm.scoring.served import ServedScorer
+from zepo.errors import InputError
+from zepo.files.atomic import write_text
+from zepo.files.documents import parse_as, read_json
+
+FORMAT_VERSION = 1
+REPAIR_FILE = "repair.json"
+
+
+@dataclass(frozen=True)
+class RepairedScorer:
+    base: Scorer
+    correction: Correction
+    name: str
+
+    def score(self, passages: Sequence[Passage]) -> list[Score]:
+        scores = self.base.score(passages)
+        values = self.correction.apply([score.value for score in scores], passages)
+        return [replace(score, value=float(value)) for score, value in zip(scores, values, strict=True)]
+
+
+class BaseReference(BaseModel):
+    """How to load the repaired model again. A served one has an `address`, and a local one an `identity`."""
+
+    name: str
+    identity: str | None = None
+    address: str | None = None
+    logit: int | str | None = None
+    input_format: InputFormat = "auto"
+    max_tokens: int | None = None
+
+
+class StoredRepair(BaseModel):
+    """`base` is None where the scores came from a function or a file."""
+
+    format_version: int = FORMAT_VERSION
+    base: BaseReference | None
+    correction: Correction
+
+
+def write_repair(folder: Path, base: Scorer | None, correction: Correction) -> None:
+    stored = StoredRepair(base=_reference(base), correction=correction)
+    write_text(folder / REPAIR_FILE, json.dumps(stored.model_dump(mode="json"), allow_nan=False) + "\n")
+
+
+def read_repair(folder: Path) -> StoredRepair:
+    path = folder / REPAIR_FILE
+    content = read_json(path)
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a newer release (format {version}). Upgrade zepo-frm.")
+    return parse_as(StoredRepair, content, source=path)
+
+
+def _reference(base: Scorer | None) -> BaseReference | None:
+    if isinstance(base, ServedScorer):
+        return BaseReference(
+            name=base.connection.model,
+            address=base.connection.address,
+            logit=base.logit,
+            input_format=base.input_format,
+        )
+    if isinstance(base, ClassifierScorer):
+        return BaseReference(
+            name=base.name if base.checkpoint.revision else str(Path(base.name).resolve()),
+            identity=base.checkpoint.identity,
+            logit=base.logit,
+            input_format=base.input_format,
+            max_tokens=base.max_tokens,
+        )
+    return None
