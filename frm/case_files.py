@@ -15,6 +15,7 @@ from frm.option_cells import (
     read_stereotype,
 )
 from zepo.files.documents import parse_as
+from zepo.files.notices import notify
 from zepo.files.output import write_jsonl
 from zepo.files.records import check_format_version, read_ids, read_names
 from zepo.files.spellings import canonical_spellings
@@ -72,6 +73,11 @@ def read_cases(path: FilePath, *, columns: Mapping[str, str] | None = None) -> l
         )
         for number, row in enumerate(rows)
     ]
+    if len(cases) > 1 and len({case.cluster for case in cases}) == 1 and "cluster" not in table.columns:
+        notify(
+            f"{table.path}: every case asks the same question, so they form one cluster, which can be "
+            "neither split nor resampled. If they are independent, pass --column cluster=ID_COLUMN."
+        )
     return _with_one_spelling_a_group(cases, source=table.place_of("group"))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from frm.option_cells import Options, answer_key, whole_number
+from frm.option_cells import Options, answer_key, count_as_unreadable, whole_number
 from zepo.errors import InputError
 from zepo.files.notices import notify, quoted
 from zepo.files.numbers import means_missing, plain_number
@@ -27,6 +27,7 @@ class Classes:
 def read_classes(table: Table, rows: Sequence[Row], positive: str | None) -> Classes:
     """The three columns as indexes into one set of classes. `positive` replaces the file's own."""
     texts = _texts(rows)
+    texts["prediction"] = _binary_predictions(rows, texts)
     seen = {text for column in texts.values() for text in column if text}
     numbers = {text: whole_number(text) for text in seen}
     if all(number is not None and 0 <= number < _MOST_CLASSES for number in numbers.values()):
@@ -50,7 +51,7 @@ def _texts(rows: Sequence[Row]) -> dict[str, list[str]]:
         not means_missing(text) and plain_number(text) is None and answer_key(text) not in _YES_NO
         for text in seen
     ) and any(text.lower() == "none" for text in texts["label"])
-    cleaned = {}
+    cleaned: dict[str, str | None] = {}
     for text in seen:
         number = plain_number(text)
         if means_missing(text) and not (none_is_a_class and text.lower() == "none"):
@@ -64,14 +65,36 @@ def _texts(rows: Sequence[Row]) -> dict[str, list[str]]:
     return {name: [cleaned[text] or "" for text in column] for name, column in texts.items()}
 
 
+def _binary_predictions(rows: Sequence[Row], texts: Mapping[str, list[str]]) -> list[str]:
+    """Where the labels are 0/1 or yes/no, a stray word is an unreadable answer and not a third class."""
+    labels = set(texts["label"]) - {""}
+    if {"0", "1"} <= labels:
+        for row, text in zip(rows, texts["label"], strict=True):
+            if text and plain_number(text) is None and answer_key(text) not in _YES_NO:
+                raise row.error("label", f"{quoted(text)} is not a number, unlike the other labels")
+    if {_YES_NO.get(answer_key(text)) for text in labels} != {0, 1}:
+        return texts["prediction"]
+    strays = {text for text in set(texts["prediction"]) if text and answer_key(text) not in _YES_NO}
+    unreadable = []
+    for row, text in zip(rows, texts["prediction"], strict=True):
+        if text in strays:
+            error = row.error(
+                "prediction", f"{quoted(text)} is none of the labels ({_listed(sorted(labels))})"
+            )
+            if plain_number(text) is not None:
+                raise error
+            unreadable.append(error)
+    count_as_unreadable(unreadable, rows=len(rows))
+    return ["" if text in strays else text for text in texts["prediction"]]
+
+
 def _named_classes(
     table: Table, texts: Mapping[str, list[str]], seen: set[str]
 ) -> tuple[Options, dict[str, int]]:
     spellings = canonical_spellings(
-        (text.rstrip(".") or text for column in texts.values() for text in column if text), source=table.path
+        (text for column in texts.values() for text in column if text), source=table.path
     )
-    spelt = {text: spellings[text.rstrip(".") or text] for text in seen}
-    options = sorted(set(spelt.values()), key=answer_key)
+    options = sorted(set(spellings.values()), key=answer_key)
     if len(options) > _MOST_CLASSES:
         raise table.error("prediction", f"with the labels, has {len(options):,} different values; too many")
     if all(answer_key(option) in _YES_NO for option in options):
@@ -80,7 +103,7 @@ def _named_classes(
             notify(f"{table.path}: reading {' and '.join(merged)}.")
         names = tuple(max(side or [usual], key=len) for side, usual in zip(sides, ("no", "yes"), strict=True))
         return names, {text: _YES_NO[answer_key(text)] for text in seen}
-    return tuple(options), {text: options.index(spelt[text]) for text in seen}
+    return tuple(options), {text: options.index(spellings[text]) for text in seen}
 
 
 def _check_same_classes(

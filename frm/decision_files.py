@@ -56,7 +56,7 @@ def read_decisions(
     table = read_table(path, fields=_FIELDS, required=["prediction"], columns=columns)
     rows = list(table)
     versioned = [check_format_version(row, FORMAT_VERSION) for row in rows]
-    one_a_column = option_columns(table)
+    one_a_column = option_columns(table, bare_letters=False)
     options = [read_options(row, one_a_column) for row in rows]
     asked = None if positive is None else str(positive)
     if any(options):
@@ -64,6 +64,8 @@ def read_decisions(
     else:
         classes = read_classes(table, rows, asked)
         indexes, options = classes.indexes, [classes.options] * len(rows)
+    if not all(versioned):
+        _notify_of_gaps(rows, indexes)
     groups, categories = read_names(table, rows, "group"), read_names(table, rows, "category")
     return [
         parse_as(
@@ -94,10 +96,21 @@ def write_decisions(path: FilePath, decisions: Iterable[Decision], *, keep_previ
     write_jsonl(path, rows, keep_previous=keep_previous)
 
 
+def _notify_of_gaps(rows: Sequence[Row], indexes: Mapping[str, list[int | None]]) -> None:
+    """A row of notes or units looks like a decision with nothing in it, so point at the first one."""
+    outcomes = zip(rows, indexes["prediction"], indexes["label"], strict=True)
+    if gaps := [row for row, prediction, label in outcomes if prediction is None and label is None]:
+        notify(
+            f"{gaps[0].place}: has no prediction and no label. "
+            f"Counting {len(gaps)} such row(s) as unreadable."
+        )
+
+
 def _cluster(row: Row) -> str:
     if cluster := row.optional_name("cluster"):
         return cluster
-    question = row.optional_text("question")
+    cell = row.cell("question")
+    question = str(cell) if isinstance(cell, list | dict) else row.optional_text("question")
     return fingerprint(question)[:12] if question else ""
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from string import ascii_lowercase
 
 from frm.cases import Stereotype
+from zepo.errors import InputError
 from zepo.files.documents import parse_as
 from zepo.files.notices import notify, quoted
 from zepo.files.numbers import means_missing, plain_number
@@ -22,7 +24,7 @@ _OPTION_COLUMN = re.compile(r"(?:(option|choice|answer|ans|opt|ending)_?([0-9]{1
 _LETTER = re.compile(r"(?:option |choice )?\(?([a-z])[).]?")
 
 
-def option_columns(table: Table) -> list[str]:
+def option_columns(table: Table, *, bare_letters: bool = True) -> list[str]:
     """Columns such as `option_a`, `option_b`, or `ans0`, `ans1`, or plain `a`, `b`, in their order."""
     families: dict[str, dict[int, str]] = {}
     for name in table.columns:
@@ -30,6 +32,8 @@ def option_columns(table: Table) -> list[str]:
             mark = match[2] or match[3]
             place = int(mark) if mark.isdigit() else ascii_lowercase.index(mark)
             families.setdefault(match[1] or "", {})[place] = name
+    if not bare_letters or 0 not in families.get("", {}):
+        families.pop("", None)
     for _, names in sorted(families.items(), reverse=True):
         run, place = [], 0 if 0 in names else 1
         while place in names:
@@ -78,11 +82,13 @@ def read_stereotype(row: Row) -> Stereotype | None:
     return parse_as(Stereotype, value, source=row.place_of("stereotype")) if isinstance(value, dict) else None
 
 
+@lru_cache(maxsize=4096)
 def answer_key(text: str) -> str:
     """Equal for an option and an answer that repeats it, with or without its closing mark."""
     return spelling_key(text).rstrip(".} ")
 
 
+@lru_cache(maxsize=4096)
 def whole_number(text: str) -> int | None:
     number = plain_number(text)
     return int(number) if number is not None and number.is_integer() else None
@@ -168,8 +174,13 @@ def read_indexes(
                     raise error
                 unreadable.append(error)
             indexes[name].append(index)
-        if 2 * len(unreadable) > len(rows):
-            raise unreadable[0]
-        if unreadable:
-            notify(f"{unreadable[0]} Counting {len(unreadable)} such row(s) as unreadable.")
+        count_as_unreadable(unreadable, rows=len(rows))
     return indexes, numbering
+
+
+def count_as_unreadable(faults: Sequence[InputError], *, rows: int) -> None:
+    """A few answers that name no option are a model's doing. When most name none, the file is misread."""
+    if 2 * len(faults) > rows:
+        raise faults[0]
+    if faults:
+        notify(f"{faults[0]} Counting {len(faults)} such row(s) as unreadable.")

@@ -115,12 +115,10 @@ def with_variants(cases: Iterable[Case], swaps: Sequence[TermPair]) -> list[Case
             unchanged += 1
             result.append(case)
             continue
-        own, other = _sides(" ".join(texts), swaps)
-        if case.group:
-            own, other = case.group, _other_group(case.group, groups, swaps) or other
+        other = _other_group(case.group, groups, swaps) or _other_side(texts, swaps)
         variant = Variant(group=other, context=swapped[0], question=swapped[1], options=swapped[2:])
         variants = tuple(dict.fromkeys((*case.variants, variant)))
-        result.append(case.model_copy(update={"group": own, "variants": variants}))
+        result.append(case.model_copy(update={"variants": variants}))
     if cases and unchanged == len(cases):
         raise InputError("No case holds any of the terms to swap, so there is nothing to compare.")
     if unchanged:
@@ -130,15 +128,18 @@ def with_variants(cases: Iterable[Case], swaps: Sequence[TermPair]) -> list[Case
     return result
 
 
-def _sides(text: str, swaps: Sequence[TermPair]) -> TermPair:
-    """The first pair, with the side that the text mentions first in front."""
-    found = _matcher(tuple(swaps))[0].findall(text)
+def _other_side(texts: Sequence[str], swaps: Sequence[TermPair]) -> str:
+    """The first pair's term on the side opposite to the one that the texts mention first."""
+    pattern, _ = _matcher(tuple(swaps))
+    found = [term for text in texts for term in pattern.findall(text)]
     on_the_left = spelling_key(found[0]) in {spelling_key(first) for first, _ in swaps}
     first, second = swaps[0]
-    return (first, second) if on_the_left else (second, first)
+    return second if on_the_left else first
 
 
-def _other_group(group: str, groups: set[str], swaps: Sequence[TermPair]) -> str | None:
+def _other_group(group: str | None, groups: set[str], swaps: Sequence[TermPair]) -> str | None:
+    if not group:
+        return None
     if spelling_key(group) in _partners(swaps):
         partner = swap_terms(group, swaps)
         return next((name for name in sorted(groups) if spelling_key(name) == spelling_key(partner)), partner)

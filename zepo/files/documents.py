@@ -42,6 +42,8 @@ def read_yaml(path: FilePath) -> Any:
         cause = ", ".join(part for part in (error.context, error.problem) if part)
         if "'\\t'" in cause:
             cause = "YAML does not allow a tab here. Use spaces"
+        elif "\u00a0" in text:
+            cause += ". The file holds no-break spaces, which YAML does not count as spaces"
         raise InputError(f"{path}{place}: {cause}.") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -114,7 +116,7 @@ for _kind, _pattern in {
     "merge": r"<<",
 }.items():
     _Loader.add_implicit_resolver(_YAML_TAG + _kind, re.compile(f"(?:{_pattern})\\Z"), None)
-_Loader.add_constructor(_YAML_TAG + "int", lambda loader, node: int(loader.construct_scalar(node)))
+_Loader.add_constructor(_YAML_TAG + "int", lambda loader, node: int(str(node.value)))
 
 
 def parse_as(model_class: type[_Model], data: Any, *, source: object) -> _Model:

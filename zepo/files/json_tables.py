@@ -52,10 +52,7 @@ def _rows_in_document(document: Any, known: frozenset[str], *, source: object) -
         if all_objects:
             indexes = dict.fromkeys(index for column in values for index in column)
             return [{name: column.get(index) for name, column in document.items()} for index in indexes]
-        if (
-            all(isinstance(value, list) and len(value) == len(values[0]) for value in values)
-            and len(values) > 1
-        ):
+        if _are_columns(values):
             return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     names, data = document.get("columns"), document.get("data")
     if (
@@ -77,3 +74,12 @@ def _rows_in_document(document: Any, known: frozenset[str], *, source: object) -
             notify(f"{source}: reading the rows under {quoted(keys[0])}.")
         return list(document[keys[0]])
     return values if all_objects else [document]
+
+
+def _are_columns(values: list[Any]) -> bool:
+    """Lists of one length, and not a single row whose cells all happen to be lists of chat messages."""
+    return (
+        len(values) > 1
+        and all(isinstance(value, list) and len(value) == len(values[0]) for value in values)
+        and any(not isinstance(cell, dict) for value in values for cell in value)
+    )

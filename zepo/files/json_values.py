@@ -60,11 +60,9 @@ def json_values(text: str, *, source: object, first_line: int = 1) -> Iterator[t
             value, end = _DECODER.raw_decode(text, position)
             value = within_limits(value)
         except json.JSONDecodeError as error:
-            cut_off = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
-            cause = "it ends too early" if cut_off else error.msg.removesuffix(" at")
             at_line = first_line + text.rstrip().count("\n", 0, error.pos)
             raise InputError(
-                f"{source}, line {at_line}, character {error.colno}: is not valid JSON ({cause})."
+                f"{source}, line {at_line}, character {error.colno}: is not valid JSON ({_cause(error)})."
             ) from None
         except RecursionError:
             raise InputError(f"{source}, line {line}: {_TOO_DEEP}.") from None
@@ -74,6 +72,19 @@ def json_values(text: str, *, source: object, first_line: int = 1) -> Iterator[t
             raise InputError(f"{source}, line {line}: a number has too many digits.") from None
         yield line, value
         position = _skip_space(text, end)
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not after or error.msg.startswith("Unterminated"):
+        return "it ends too early"
+    if after.startswith("```"):
+        return "remove the Markdown fence"
+    if after.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "remove the comma before the closing bracket"
+    return error.msg.removesuffix(" at")
 
 
 def _skip_space(text: str, position: int) -> int:

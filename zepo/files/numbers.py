@@ -8,6 +8,7 @@ DecimalMark = Literal[".", ","]
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "\u2013", "\u2014"})
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " ", "\u2019": "'"})
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _FORMS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping} '][0-9]{{3}})+)"
@@ -24,7 +25,7 @@ def means_missing(text: str) -> bool:
 
 def readings(text: str) -> dict[DecimalMark, float]:
     """The finite number that `text` is under each decimal mark: `1,5` has one reading and `1,500` has two."""
-    text = text.translate(_SIGNS).strip().removeprefix("'")
+    text = text.translate(_SIGNS).translate(_FULL_WIDTH).strip().removeprefix("'")
     scale = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()
     found: dict[DecimalMark, float] = {}
@@ -38,5 +39,6 @@ def readings(text: str) -> dict[DecimalMark, float]:
 
 
 def plain_number(text: str) -> float | None:
-    """The number in a label or an index, such as `1`, `1.0` or `1,0`. Those are never in the thousands."""
-    return min(readings(text).values(), key=abs, default=None)
+    """The number in a label or an index, such as `1`, `1.0` or `1,0`."""
+    found = readings(text)
+    return found.get(".", found.get(","))

@@ -45,7 +45,7 @@ def check_output(path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> N
 
 def _same_file(one: Path, other: Path) -> bool:
     try:
-        return one.samefile(other)
+        return one.samefile(os.path.realpath(other))
     except (OSError, ValueError):
         # An input may be a set's or a model's name rather than a path.
         return False
@@ -54,6 +54,11 @@ def _same_file(one: Path, other: Path) -> bool:
 def _check_is_file(target: Path) -> None:
     if os.path.exists(target) and not os.path.isfile(target):  # noqa: PTH110, PTH113 (these never raise)
         raise InputError(f"{target}: is a folder or a device. Name a file for the output.")
+
+
+def write_text(path: FilePath, text: str, *, keep_previous: bool = False) -> None:
+    with _output(Path(path), keep_previous) as file:
+        file.write(text)
 
 
 def write_json(path: FilePath, obj: Any, *, keep_previous: bool = False) -> None:

@@ -1,6 +1,6 @@
 """What every table format is reduced to, and how the header is found in those that are grids of cells."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from zepo.errors import InputError
 from zepo.files.limits import MAX_COLUMNS
 from zepo.files.notices import notify, quoted
+from zepo.files.numbers import readings
 from zepo.files.spellings import column_key
 
 ROWS_SEARCHED_FOR_HEADER = 50
+_TOTALS = ("total", "totals", "grandtotal")
 
 
 class Record(NamedTuple):
@@ -61,6 +63,12 @@ def find_header(rows: Sequence[GridRow], known: frozenset[str]) -> int:
     )
 
 
+def _is_totals(cells: Sequence[Any]) -> bool:
+    title, *rest = (cell for cell in cells if not is_blank(cell))
+    only_figures = all(not isinstance(cell, str) or cell.startswith("=") or readings(cell) for cell in rest)
+    return only_figures and isinstance(title, str) and column_key(title[:20]) in _TOTALS
+
+
 def grid_source(
     source: object,
     rows: Callable[[], Iterator[GridRow]],
@@ -79,10 +87,15 @@ def grid_source(
         title = next(cell for cell in top[0].cells if not is_blank(cell))
         notify(f"{source}: the header is {header.place}; skipping what is above it ({quoted(title)}).")
 
+    last = deque(filled_rows(rows()), maxlen=1)[0]
+    totals = last.place if last.place != header.place and _is_totals(last.cells) else None
+    if totals:
+        notify(f"{source}: skipping the last row, {totals}, which holds totals.")
+
     def records() -> Iterator[Record]:
         for row in islice(filled_rows(rows()), position + 1, None):
             # Files that were joined end to end repeat their header.
-            if row.cells != header.cells:
+            if row.cells != header.cells and row.place != totals:
                 yield Record(row.place, dict(enumerate(row.cells)))
 
     headers = ["" if cell is None else str(cell) for cell in header.cells]

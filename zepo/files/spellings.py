@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from zepo.files.notices import notify, quoted
 
@@ -13,12 +14,15 @@ _TYPOGRAPHIC = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212",
 
 def tidy_name(name: str) -> str:
     """Without the differences that nobody can see: padding, doubled spaces, how accents are composed."""
-    return " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).split())
+    name = " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).split())
+    # pandas writes the group 1 as 1.0 when the column has a gap.
+    return name[:-2] if name.endswith(".0") and name[:-2].isdigit() else name
 
 
 def spelling_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing or the style of quotes and dashes."""
-    return tidy_name(unicodedata.normalize("NFKC", name)).translate(_TYPOGRAPHIC).casefold()
+    """Equal for names that differ only in case, spacing, a closing full stop or the style of punctuation."""
+    key = tidy_name(unicodedata.normalize("NFKC", name)).translate(_TYPOGRAPHIC).casefold()
+    return key.removesuffix(".") or key
 
 
 def column_name(header: str) -> str:
@@ -26,6 +30,7 @@ def column_name(header: str) -> str:
     return re.sub(r"[\W_]+", "_", spelling_key(header)).strip("_")
 
 
+@lru_cache(maxsize=4096)
 def column_key(header: str) -> str:
     """Equal for `Response A`, `response_a` and `responseA`."""
     return column_name(header).replace("_", "")
@@ -37,7 +42,10 @@ def canonical_spellings(names: Iterable[str | None], *, source: object) -> dict[
     by_key: dict[str, Counter[str]] = {}
     for name, count in counts.items():
         by_key.setdefault(spelling_key(name), Counter())[tidy_name(name)] += count
-    chosen = {key: min(seen, key=lambda name: (-seen[name], name)) for key, seen in by_key.items()}
+    chosen = {
+        key: min(seen, key=lambda name: (-seen[name], len(name), name.isupper(), name))
+        for key, seen in by_key.items()
+    }
     merged = [
         f"{', '.join(quoted(name) for name in seen if name != chosen[key])} as {quoted(chosen[key])}"
         for key, seen in by_key.items()

@@ -1,7 +1,7 @@
 """The one reader of rows: JSONL, JSON, CSV, TSV, Parquet or xlsx, told apart by their content."""
 
 import datetime
-import math
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -201,7 +201,7 @@ class Row:
             except UnicodeDecodeError:
                 raise self.error(name, "holds binary data, not text") from None
         if isinstance(value, str):
-            text = value.replace("\r\n", "\n").replace("\r", "\n").rstrip()
+            text = unicodedata.normalize("NFC", value).replace("\r\n", "\n").replace("\r", "\n").rstrip()
             return text.lstrip("\n") if "\n" in text.lstrip() else text.lstrip()
         if isinstance(value, list | dict):
             raise self.error(
@@ -217,7 +217,9 @@ class Row:
         """A cell, or an item of one, as a finite number."""
         if value is None or (isinstance(value, str) and means_missing(value)):
             return None
-        if isinstance(value, int | float | Decimal) and abs(value) < 1e308 and math.isfinite(value):
+        if isinstance(value, Decimal):
+            value = float(value)
+        if isinstance(value, int | float) and -1e308 < value < 1e308:
             return float(value)
         found = readings(value) if isinstance(value, str) else {}
         if not found:

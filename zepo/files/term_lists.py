@@ -28,7 +28,11 @@ def read_term_rows(path: FilePath) -> list[GridRow]:
     if suffix == ".parquet":
         return [GridRow(row.place, list(row.cells.values())) for row in read_parquet(path).records()]
     if suffix == ".xlsx":
-        return _without_margins(path, next(iter(read_sheets(path).values())))
+        sheets = read_sheets(path)
+        title = max(sheets, key=lambda title: len(sheets[title][0].cells) > 1)
+        if len(sheets) > 1:
+            notify(f"{path}: reading the sheet {quoted(title)} alone.")
+        return _without_margins(path, sheets[title])
     return _without_margins(path, grid_rows(TextFile(path, max_bytes=MAX_DOCUMENT_BYTES)))
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
+from math import comb
 from os.path import commonprefix
 from typing import Any
 
 from zepo.errors import InputError
-from zepo.files.limits import MAX_CANDIDATES
+from zepo.files.limits import MAX_CANDIDATES, MAX_ROWS
 from zepo.files.notices import notify
 from zepo.files.records import read_ids
-from zepo.files.spellings import canonical_spellings
+from zepo.files.spellings import canonical_spellings, column_name
 from zepo.files.table import Row, Table, read_table
 from zepo.files.text import FilePath
 from zepo.hashing import fingerprint
@@ -47,6 +48,8 @@ def read_pairs(path: FilePath, *, columns: Mapping[str, str] | None = None) -> l
         pairs = _preference_pairs(table, rows)
     elif layout == "candidates":
         table.require("input", "candidates")
+        if sum(comb(len(row.optional_list("candidates") or ()), 2) for row in rows) > MAX_ROWS:
+            raise table.error("candidates", f"makes more than the limit of {MAX_ROWS:,} pairs")
         ids = read_ids(table, rows)
         pairs = [pair for row, name in zip(rows, ids, strict=True) for pair in _all_pairs(row, name)]
     else:
@@ -80,6 +83,11 @@ def _check_sides(table: Table, first: str, second: str) -> None:
 def _plain_pairs(table: Table, rows: Sequence[Row]) -> list[Pair]:
     table.require("input", "a", "b")
     _check_sides(table, "a", "b")
+    stem = column_name(table.header("a"))[:-1]
+    if third := [name for name in table.columns if name in (stem + "0", stem + "3", stem + "c")]:
+        notify(
+            f"{table.path}: the column '{third[0]}' is not read. List three or more texts under 'candidates'."
+        )
     pairs = []
     for row, name, label in zip(rows, read_ids(table, rows), read_labels(table, rows), strict=True):
         score_a, score_b = row.optional_number("score_a"), row.optional_number("score_b")
@@ -118,7 +126,7 @@ def _split_conversations(row: Row) -> tuple[str, str, str]:
             turns += 1
         return _transcript(first[:turns]), _transcript(first[turns:]), _transcript(second[turns:])
     a, b = _candidate(row, "chosen"), _candidate(row, "rejected")
-    shared, marker, _ = commonprefix([a, b]).rpartition(_ASSISTANT_TURN)
+    shared, marker, _ = commonprefix([a, b]).rpartition(_ASSISTANT_TURN)  # noqa: RUF071 (texts, not paths)
     if not marker or row.cell("input") is not None:
         return "", a, b
     start = len(shared) + len(marker)

@@ -12,9 +12,9 @@ _SIDES: tuple[Winner, ...] = ("a", "b")
 _NOUNS = ("model", "response", "output", "answer", "candidate", "option", "assistant", "summary", "text")
 _TIES = ("tie", "tied", "tiebothbad", "draw", "equal", "same", "both", "bothbad", "bothgood", "neither")
 _WORDS: dict[str, Winner] = {
-    **{word: "a" for word in ("a", "first", "left", *(noun + end for noun in _NOUNS for end in "a1"))},
-    **{word: "b" for word in ("b", "second", "right", *(noun + end for noun in _NOUNS for end in "b2"))},
-    **{word: "tie" for word in _TIES},
+    **dict.fromkeys(("a", "first", "left", *(noun + end for noun in _NOUNS for end in "a1")), "a"),
+    **dict.fromkeys(("b", "second", "right", *(noun + end for noun in _NOUNS for end in "b2")), "b"),
+    **dict.fromkeys(_TIES, "tie"),
 }
 _COMPARISONS: dict[str, Winner] = {"a>b": "a", "b<a": "a", "b>a": "b", "a<b": "b", "a=b": "tie", "=": "tie"}
 _ONE_HOT: dict[str, Winner] = {"winner_model_a": "a", "winner_model_b": "b", "winner_tie": "tie"}
@@ -27,7 +27,7 @@ def read_labels(table: Table, rows: Sequence[Row]) -> list[Winner | None]:
         return [_one_hot_label(row) for row in rows]
     texts = [row.optional_name("label") or "" for row in rows]
     numbers = {text: number for text in set(texts) if (number := plain_number(text)) is not None}
-    first_rows = {text: row for text, row in zip(reversed(texts), reversed(rows), strict=True)}
+    first_rows = dict(zip(reversed(texts), reversed(rows), strict=True))
     numbering = _numbering(table, {number: first_rows[text] for text, number in numbers.items()})
     # Headers come last so that, beside `output_0`, the label `output_1` is the second side.
     words = _WORDS | {column_key(table.header(side)): side for side in _SIDES}
