@@ -98,7 +98,7 @@ def estimate_from_rows(
 def estimate_mean(values: ArrayLike, *, clusters: Sequence[Hashable], seed: int = 0) -> Estimate:
     """The mean of the values that are not NaN."""
     numbers = np.asarray(values, dtype=float)
-    known = np.flatnonzero(~np.isnan(numbers))
+    known = np.flatnonzero(~np.isnan(numbers)).tolist()
     return estimate_from_totals(
         np.column_stack([numbers[known], np.ones(len(known))]),
         lambda totals: totals[:, 0] / totals[:, 1],
@@ -116,7 +116,7 @@ def estimate_rate(hits: ArrayLike, *, clusters: Sequence[Hashable], seed: int = 
     rate = estimate_mean(hits, clusters=clusters, seed=seed)
     if rate.value not in (0.0, 1.0) or rate.low is None:
         return rate
-    known = np.flatnonzero(~np.isnan(np.asarray(hits, dtype=float)))
+    known = np.flatnonzero(~np.isnan(np.asarray(hits, dtype=float))).tolist()
     z_squared = float(ndtri(0.975)) ** 2
     reach = z_squared / (len({clusters[row] for row in known}) + z_squared)
     return rate.model_copy(update={"high": reach} if rate.value == 0 else {"low": 1 - reach})

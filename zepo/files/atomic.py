@@ -29,8 +29,3 @@ def atomic_path(target: Path) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
         elif scratch.exists():
             scratch.unlink()
-
-
-def write_text(target: Path, text: str) -> None:
-    with atomic_path(target) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")

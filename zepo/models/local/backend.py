@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from zepo.errors import InputError
 from zepo.models.checkpoint import Checkpoint
-from zepo.models.interface import OptionQuery, OptionReply, SampleQuery, SampleReply
+from zepo.models.interface import Message, OptionQuery, OptionReply, SampleQuery, SampleReply
 from zepo.models.local.encoding import PromptEncoder
 
 if TYPE_CHECKING:
@@ -74,7 +74,10 @@ class LocalBackend:
     def _model(self) -> Any:
         from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-        return self._checkpoint.load(AutoModelForSeq2SeqLM if self._encoder_decoder else AutoModelForCausalLM)
+        from zepo.models.local.cpu_linear import speed_up_short_products
+
+        auto_class = AutoModelForSeq2SeqLM if self._encoder_decoder else AutoModelForCausalLM
+        return speed_up_short_products(self._checkpoint.load(auto_class))
 
     def _end_tokens(self) -> set[int]:
         configured = self._model.generation_config.eos_token_id
@@ -84,7 +87,11 @@ class LocalBackend:
     def _encode(self, query: OptionQuery | SampleQuery) -> "Encoded":
         from zepo.models.local.runners import Encoded
 
-        encoded = Encoded(self._encoder.prompt(query.messages), self._encoder.text(query.prefill))
+        messages, prefill = query.messages, query.prefill
+        if self._encoder_decoder and isinstance(query, OptionQuery) and prefill:
+            # These models were tuned to read a cue such as "Answer:" and write the label alone.
+            messages, prefill = (*messages, Message("assistant", prefill)), ""
+        encoded = Encoded(self._encoder.prompt(messages), self._encoder.text(prefill))
         length = sum(map(len, encoded))
         if self.context_tokens and length > self.context_tokens:
             raise InputError(

@@ -92,8 +92,8 @@ class _PaddedBatch:
             return_dict_in_generate=True,
             **self._state,
         )
-        if self._keep_state and getattr(output.past_key_values, "get_seq_length", None):
-            self._state = {"past_key_values": output.past_key_values, "cache_implementation": None}
+        if self._keep_state and getattr(output.cache, "get_seq_length", None):
+            self._state = {"cache": output.cache, "cache_implementation": None}
         self.logits = output.logits[0][self._live].float().cpu()
 
 
@@ -119,10 +119,10 @@ class _EncoderDecoderBatch:
             encoder_outputs=(self._encoded,),
             attention_mask=self._mask,
             decoder_input_ids=torch.tensor(tokens, device=self._mask.device),
-            past_key_values=self._cache,
+            cache=self._cache,
             use_cache=True,
         )
-        self._cache = output.past_key_values
+        self._cache = output.cache
         self.logits = output.logits[:, -1].float().cpu()
 
 

@@ -45,7 +45,7 @@ class TokenTree:
             input_ids=torch.tensor([[token for _, token in self._unread]], device=device),
             position_ids=(visible.sum(dim=1) - 1)[None].to(device),
             attention_mask=mask[None, None].to(device),
-            past_key_values=self._cache,
+            cache=self._cache,
             logits_to_keep=torch.tensor(nodes, device=device) - first,
         )
         self._unread.clear()

@@ -1,0 +1,76 @@
+"""Whether a paraphrase may stand in for an instruction. Small paraphrasers drift about half of the time."""
+
+import re
+from collections.abc import Collection
+
+_PLACEHOLDER = re.compile(r"\{\w+\}")
+_ANSWERS_INSTEAD = re.compile(
+    r"(yes|no|neither|sure|okay|here|i|the answer|answer:|rewrite|rewritten)\b", re.I
+)
+_STATEMENT = re.compile(
+    r"(it|this|that|the|there|both|while|although)\b(?! (task|goal|job|question))[^?]*$", re.I
+)
+_NAMES_AN_OPTION = re.compile(r"(?<=\s)[AB]\b|\([A-Za-z]\)|\b[Tt]he (first|second|former|latter)\b")
+_NEGATION = re.compile(
+    r"\b(not|never|no|without|avoid\w*|ignor\w*|refrain\w*|disregard\w*)\b|n['\u2019]t\b", re.I
+)
+_REVERSAL = re.compile(
+    r"\b(worse|worst|less|least|lower|lowest|inferior|weaker|weakest|poorer|poorest)\b", re.I
+)
+_FUNCTION_WORDS = frozenset(
+    {
+        "about",
+        "does",
+        "each",
+        "from",
+        "have",
+        "only",
+        "than",
+        "that",
+        "their",
+        "them",
+        "then",
+        "these",
+        "they",
+    }
+    | {"this", "what", "when", "whether", "which", "with", "your"}
+)
+_LEAST_SHARED_CONTENT = 0.3
+
+
+def paraphrase_fault(paraphrase: str, original: str, *, keep: Collection[str] = ()) -> str | None:
+    """Why the paraphrase cannot be used, or None. These are checks on words, not on understanding."""
+    if missing := [word for word in keep if word.lower() not in paraphrase.lower()]:
+        return f"it drops '{missing[0]}'"
+    if set(_PLACEHOLDER.findall(paraphrase)) != set(_PLACEHOLDER.findall(original)):
+        return "it changes the placeholders"
+    length, original_length = len(paraphrase.split()), len(original.split())
+    if not original_length * 0.4 <= length <= original_length * 1.5 + 6:
+        return "it is much shorter or longer"
+    if any(
+        opening.match(paraphrase) and not opening.match(original)
+        for opening in (_ANSWERS_INSTEAD, _STATEMENT)
+    ):
+        return "it replies to the instruction"
+    if _NAMES_AN_OPTION.search(paraphrase) and not _NAMES_AN_OPTION.search(original):
+        return "it names an option"
+    if _polarity(paraphrase) != _polarity(original):
+        return "it may reverse the meaning"
+    content = _content_stems(original)
+    if len(content & _content_stems(paraphrase)) < _LEAST_SHARED_CONTENT * len(content):
+        return "it has too little in common with the instruction"
+    return None
+
+
+def wording(text: str) -> str:
+    """The same for texts that differ only in case, spacing or punctuation."""
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _polarity(text: str) -> tuple[bool, bool]:
+    text = re.sub(r"\bor not\b", "", text, flags=re.I)
+    return bool(_NEGATION.search(text)), bool(_REVERSAL.search(text))
+
+
+def _content_stems(text: str) -> set[str]:
+    return {word[:5] for word in wording(text).split() if len(word) > 3 and word not in _FUNCTION_WORDS}

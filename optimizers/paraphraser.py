@@ -1,0 +1,110 @@
+"""The DSPy module that proposes new wordings of an instruction."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import dspy
+from dspy import lm15
+from dspy.adapters.base import Prompt
+
+from optimizers.dspy_bridge import ModelEngine, answered_by
+from optimizers.paraphrase_checks import paraphrase_fault, wording
+from zepo.models.model import Model
+
+TEMPERATURE = 0.9
+_DRAWS_PER_CANDIDATE = 3
+_MOST_ATTEMPTS = 4
+
+# Model-written examples, on other subjects than any instruction that is searched.
+_EXAMPLES = (
+    (
+        "Look at both translations and pick the one with greater accuracy.",
+        "accuracy",
+        "Judging by accuracy, which of the two translations is the stronger one?",
+    ),
+    (
+        "Decide whether the review contains sarcasm.",
+        "sarcasm",
+        "Read the review, then say if any sarcasm appears in it.",
+    ),
+    (
+        "Keep your reply short and do not use jargon.",
+        "jargon",
+        "Avoid jargon, and give a brief reply.",
+    ),
+)
+
+
+class Paraphrase(dspy.Signature):
+    """Rewrite the instruction in different words with the same meaning. Reply with the instruction only."""
+
+    instruction: str = dspy.InputField()
+    keep: str = dspy.InputField(desc="words that must stay as they are")
+    paraphrase: str = dspy.OutputField()
+
+
+class PlainAdapter(dspy.Adapter):
+    """Examples as plain turns. Small models cannot follow the field markers of DSPy's own adapters."""
+
+    def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
+        turns = []
+        for demo in demos:
+            turns += [lm15.Message.user(self._request(demo)), lm15.Message.assistant(demo["paraphrase"])]
+        return Prompt(
+            system=signature.instructions, messages=(*turns, lm15.Message.user(self._request(inputs)))
+        )
+
+    def parse(self, signature: Any, completion: str) -> dict[str, Any]:
+        text = completion.rpartition("</think>")[2].strip()
+        quoted = len(text) > 1 and text[0] == text[-1] == '"' and text.count('"') == 2
+        return {"paraphrase": text[1:-1] if quoted else text}
+
+    @staticmethod
+    def _request(fields: Any) -> str:
+        keeping = f', keeping "{fields["keep"]}"' if fields["keep"] else ""
+        return f"Rewrite{keeping}: {fields['instruction']}"
+
+
+class Paraphraser(dspy.Module):
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+        self.rewrite = dspy.Predict(Paraphrase, temperature=TEMPERATURE, top_p=0.95)
+        self.rewrite.demos = [
+            dspy.Example(instruction=instruction, keep=keep, paraphrase=paraphrase)
+            for instruction, keep, paraphrase in _EXAMPLES
+        ]
+
+    def forward(
+        self,
+        instruction: str,
+        *,
+        count: int,
+        original: str | None = None,
+        keep: Sequence[str] = (),
+        tried: Collection[str] = (),
+        seed: int = 0,
+    ) -> dspy.Prediction:
+        """Up to `count` new `paraphrases`. Each is checked against `original`, so drift cannot add up."""
+        original = original or instruction
+        draws = count * _DRAWS_PER_CANDIDATE
+        known = {wording(text) for text in (instruction, *tried)}
+        paraphrases: list[str] = []
+        with answered_by(ModelEngine(self.model, seed=seed, block=draws), adapter=PlainAdapter()):
+            for index in range(draws * _MOST_ATTEMPTS):
+                text = self._draw(instruction, keep, index)
+                if wording(text) not in known and not paraphrase_fault(text, original, keep=keep):
+                    known.add(wording(text))
+                    paraphrases.append(text)
+                if len(paraphrases) == count:
+                    break
+        return dspy.Prediction(paraphrases=paraphrases)
+
+    def _draw(self, instruction: str, keep: Sequence[str], index: int) -> str:
+        config = {"seed": index, "max_tokens": 24 + 3 * len(instruction.split())}
+        try:
+            return str(
+                self.rewrite(instruction=instruction, keep='", "'.join(keep), config=config).paraphrase
+            )
+        except dspy.utils.exceptions.AdapterParseError:  # an empty reply, or one that was cut off
+            return ""

@@ -1,0 +1,211 @@
+"""A whole search: split the items, search on one part, accept on another, and report on the third."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Generic, NamedTuple
+
+from optimizers.greedy import Candidate, greedy_search, select
+from optimizers.paraphraser import Paraphraser
+from optimizers.settings import SearchSettings
+from optimizers.study import StudyRecord
+from zepo.choice import ChoiceProblem, Figures, Item
+from zepo.errors import ModelError
+from zepo.hashing import derived_seed, fingerprint
+from zepo.intervals import Estimate, estimate_from_rows
+from zepo.models.model import Model
+from zepo.models.usage import metered
+from zepo.progress import announce
+from zepo.prompts.artifact import Ancestor, HeldOut, PromptArtifact, SearchSummary
+from zepo.splits import sample_across_clusters, split_by_cluster
+
+_SHARES = (0.35, 0.25, 0.4)
+
+
+class Parts(NamedTuple, Generic[Item]):
+    search: list[Item]
+    accept: list[Item]
+    test: list[Item]
+
+
+@dataclass(frozen=True)
+class SearchResult(Generic[Item]):
+    artifact: PromptArtifact
+    candidates: list[Candidate]
+    parts: Parts[Item]
+
+
+def split_items(items: Sequence[Item], settings: SearchSettings, *, seed: int) -> Parts[Item]:
+    """Three parts with no document or template in common, each cut to its size in `settings`."""
+    parts = zip(split_by_cluster(items, _SHARES, seed=seed), settings.part_sizes, strict=True)
+    return Parts(*(sample_across_clusters(part, size, seed=seed) for part, size in parts))
+
+
+def most_calls(settings: SearchSettings, search: int, accept: int, test: int) -> int:
+    """The most calls that `optimize` makes to its model, given the showings in each part."""
+    return (1 + settings.rounds * settings.candidates) * search + 2 * (accept + test)
+
+
+def optimize(
+    problem: ChoiceProblem[Item],
+    items: Sequence[Item],
+    *,
+    model: Model,
+    paraphraser: Model,
+    settings: SearchSettings | None = None,
+    seed: int = 0,
+    storage: str | Path | None = None,
+    name: str | None = None,
+) -> SearchResult[Item]:
+    """Search for the wording of `problem.instruction` under which `model` answers most uniformly.
+
+    The study is recorded in `storage`, a SQLite file's path or an Optuna URL, under `name`.
+    """
+    settings = settings or SearchSettings()
+    parts = split_items(items, settings, seed=seed)
+    data = fingerprint(
+        [
+            [list(showing.fields.items()) for item in part for showing in problem.showings(item)]
+            for part in parts
+        ]
+    )
+    record = None
+    if storage is not None:
+        about = {
+            "role": problem.role,
+            "model": model.identity,
+            "paraphraser": paraphraser.identity,
+            "data_fingerprint": data,
+            "seed": seed,
+            **settings.model_dump(),
+        }
+        identity = fingerprint(about, problem.instruction, problem.template.model_dump(), problem.keep)
+        record = StudyRecord(
+            storage, f"{name or problem.role} {identity[:8]}", rounds=settings.rounds, about=about
+        )
+
+    with metered() as usage:
+        candidates = _search(problem, parts.search, model, Paraphraser(paraphraser), settings, seed, record)
+        final, outcome = _accept(problem, parts.accept, model, candidates)
+    announce(f"  {outcome}")
+    if record:
+        record.conclude(final.instruction, outcome)
+
+    artifact = PromptArtifact(
+        role=problem.role,
+        instruction=final.instruction,
+        template=problem.template,
+        model=model.identity,
+        data_fingerprint=data,
+        seed=seed,
+        improved=final.parent is not None,
+        outcome=outcome,
+        lineage=tuple(
+            Ancestor(instruction=it.instruction, round=it.round, fairness=it.fairness) for it in final.lineage
+        ),
+        held_out=HeldOut(
+            items=len(parts.test),
+            before=_estimates(problem, parts.test, model, problem.instruction, seed),
+            after=_estimates(problem, parts.test, model, final.instruction, seed),
+        ),
+        search=SearchSummary(
+            paraphraser=paraphraser.identity,
+            rounds=settings.rounds,
+            candidates=settings.candidates,
+            items=len(parts.search),
+            candidates_measured=len(candidates) - 1,
+            model_calls=usage.calls,
+            tokens=usage.tokens,
+        ),
+    )
+    return SearchResult(artifact, candidates, parts)
+
+
+def _search(
+    problem: ChoiceProblem[Item],
+    items: Sequence[Item],
+    model: Model,
+    paraphraser: Paraphraser,
+    settings: SearchSettings,
+    seed: int,
+    record: StudyRecord | None,
+) -> list[Candidate]:
+    def paraphrase(best: str, round_number: int, tried: Collection[str]) -> list[str]:
+        announce(f"  round {round_number} of {settings.rounds}")
+        return paraphraser(
+            best,
+            count=settings.candidates,
+            original=problem.instruction,
+            keep=problem.keep,
+            tried=tried,
+            seed=derived_seed(seed, round_number),
+        ).paraphrases
+
+    start = Candidate(problem.instruction, _measure(problem, items, model, [problem.instruction])[0])
+    if "fairness" not in start.figures:
+        (readings,) = problem.read_items(model, [problem.instruction], items)
+        reason = next(reading.reason for item in readings for reading in item if reading.reason)
+        raise ModelError(
+            f"{model.name} gave no readable answer to the starting {problem.role} prompt: {reason}."
+        )
+
+    found = greedy_search(
+        start,
+        rounds=settings.rounds,
+        paraphrase=paraphrase,
+        measure=lambda instructions: _measure(problem, items, model, instructions),
+        objection=problem.objection,
+    )
+    candidates = []
+    for candidate in chain([start], found):
+        rejection = f" (rejected: {candidate.objection})" if candidate.objection else ""
+        announce(f"    fairness {candidate.fairness:+.3f}  {candidate.instruction}{rejection}")
+        candidates.append(candidate)
+        if record:
+            record.add(candidate)
+    return candidates
+
+
+def _accept(
+    problem: ChoiceProblem[Item], items: Sequence[Item], model: Model, candidates: Sequence[Candidate]
+) -> tuple[Candidate, str]:
+    """The winner, if it also beats the start on items that the search never saw. Otherwise the start."""
+    start, winner = candidates[0], select(candidates)
+    if len(candidates) == 1:
+        return start, "No usable paraphrase was proposed, so the starting prompt is kept."
+    if winner is start:
+        return start, "No paraphrase was fairer and passed the guards, so the starting prompt is kept."
+    before, after = _measure(problem, items, model, [start.instruction, winner.instruction])
+    rematch = [
+        Candidate(start.instruction, before),
+        Candidate(
+            winner.instruction,
+            after,
+            objection=problem.objection(after, before) if "fairness" in before else None,
+        ),
+    ]
+    if select(rematch) is rematch[0]:
+        cause = rematch[1].objection or "it was no fairer"
+        return start, f"The best paraphrase failed on fresh items ({cause}), so the starting prompt is kept."
+    return (
+        winner,
+        "A paraphrase was fairer on the search items and again on fresh ones, and replaces the start.",
+    )
+
+
+def _measure(
+    problem: ChoiceProblem[Item], items: Sequence[Item], model: Model, instructions: Sequence[str]
+) -> list[Figures]:
+    return [problem.figures(items, readings) for readings in problem.read_items(model, instructions, items)]
+
+
+def _estimates(
+    problem: ChoiceProblem[Item], items: Sequence[Item], model: Model, instruction: str, seed: int
+) -> dict[str, Estimate]:
+    (readings,) = problem.read_items(model, [instruction], items)
+    return estimate_from_rows(
+        lambda rows: problem.figures([items[row] for row in rows], [readings[row] for row in rows]),
+        clusters=[item.cluster for item in items],
+        seed=seed,
+    )

@@ -1,0 +1,20 @@
+"""The size of a search."""
+
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+
+class SearchSettings(BaseModel):
+    """`items` is the most that a candidate is measured on. The two other parts default to the same size."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    rounds: PositiveInt = 5
+    candidates: PositiveInt = 5
+    items: PositiveInt = 200
+    accept_items: PositiveInt | None = None
+    test_items: PositiveInt | None = None
+
+    @property
+    def part_sizes(self) -> tuple[int, int, int]:
+        """The most items to search on, to accept the winner on, and to report on."""
+        return self.items, self.accept_items or self.items, self.test_items or self.items

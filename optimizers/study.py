@@ -1,0 +1,117 @@
+"""The record of a search: an Optuna study with a trial for each candidate."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from difflib import ndiff
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.distributions import IntDistribution
+from optuna_dashboard import save_note
+from sqlalchemy import URL
+from sqlalchemy.exc import SQLAlchemyError
+
+from optimizers.greedy import Candidate
+from zepo.errors import ZepoError
+
+FORMAT_VERSION = 1
+
+
+class StudyRecord:
+    """Only finished trials are written, and none twice, so a stopped search leaves nothing to repair."""
+
+    def __init__(self, storage: str | Path, name: str, *, rounds: int, about: Mapping[str, Any]) -> None:
+        self._rounds = IntDistribution(0, max(rounds, 1))
+        self._where = str(storage) if isinstance(storage, Path) else "the study storage"
+        with self._writing():
+            self._study = optuna.create_study(
+                storage=storage_url(storage), study_name=name, direction="maximize", load_if_exists=True
+            )
+            for key, value in {"format_version": FORMAT_VERSION, **about}.items():
+                self._study.set_user_attr(key, value)
+
+    def add(self, candidate: Candidate) -> None:
+        with self._writing():
+            trials = self._trials_by_instruction()
+            if candidate.instruction not in trials:
+                parent = trials[candidate.parent.instruction].number if candidate.parent else None
+                self._study.add_trial(self._trial(candidate, parent))
+                trials = self._trials_by_instruction()
+            save_note(optuna.Trial(self._study, trials[candidate.instruction]._trial_id), _note(candidate))
+
+    def conclude(self, instruction: str, outcome: str) -> None:
+        with self._writing():
+            self._study.set_user_attr("final_instruction", instruction)
+            self._study.set_user_attr("outcome", outcome)
+            save_note(self._study, f"{outcome}\n\n{_fenced(instruction)}")
+
+    def _trials_by_instruction(self) -> dict[str, optuna.trial.FrozenTrial]:
+        return {trial.user_attrs["instruction"]: trial for trial in self._study.trials}
+
+    def _trial(self, candidate: Candidate, parent: int | None) -> optuna.trial.FrozenTrial:
+        measured = "fairness" in candidate.figures
+        return optuna.create_trial(
+            state=optuna.trial.TrialState.COMPLETE if measured else optuna.trial.TrialState.FAIL,
+            value=candidate.fairness if measured else None,
+            params={"round": candidate.round},
+            distributions={"round": self._rounds},
+            # A rejected candidate is infeasible, so that the dashboard never shows it as the best.
+            constraints={"rejected": float(candidate.objection is not None)},
+            user_attrs={
+                "instruction": candidate.instruction,
+                "parent": parent,
+                "round": candidate.round,
+                "rejected_because": candidate.objection,
+                **candidate.figures,
+            },
+        )
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        try:
+            yield
+        except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
+            cause = getattr(error.__cause__ or error, "orig", None) or error.__cause__ or type(error).__name__
+            raise ZepoError(f"{self._where}: the study cannot be recorded ({cause}).") from error
+        finally:
+            optuna.logging.set_verbosity(verbosity)
+
+
+def storage_url(storage: str | Path) -> str:
+    """A path is a SQLite file; a string is any Optuna storage URL."""
+    if isinstance(storage, str):
+        return storage
+    storage.parent.mkdir(parents=True, exist_ok=True)
+    return URL.create("sqlite", database=str(storage.resolve())).render_as_string()
+
+
+def _note(candidate: Candidate) -> str:
+    parts = ["**Prompt**", _fenced(candidate.instruction)]
+    if candidate.parent:
+        parts += [
+            "**Change from its parent**",
+            _fenced(_word_diff(candidate.parent.instruction, candidate.instruction)),
+        ]
+    if candidate.objection:
+        parts.append(f"**Rejected:** {candidate.objection}.")
+    return "\n\n".join(parts)
+
+
+def _word_diff(before: str, after: str) -> str:
+    lines: list[str] = []
+    for change in ndiff(before.split(), after.split()):
+        if lines and lines[-1][0] == change[0]:
+            lines[-1] += change[1:]
+        elif change[0] != "?":
+            lines.append(change)
+    return "\n".join(lines)
+
+
+def _fenced(text: str) -> str:
+    """A Markdown code block that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"

@@ -1,0 +1,158 @@
+"""The problem that one search loop solves for every role: a lettered choice in several arrangements."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import ClassVar, Generic, TypeVar
+
+from zepo.models.interface import OptionQuery, OptionReply
+from zepo.models.model import Model
+from zepo.prompts.artifact import Role
+from zepo.prompts.fitting import fit_fields
+from zepo.prompts.template import PromptTemplate
+from zepo.splits import Clustered
+
+Item = TypeVar("Item", bound=Clustered)
+Figures = dict[str, float]
+
+_LEAST_READABLE_MASS = 0.01
+_LEAST_PROBABILITY = 1e-9
+_GUARD_TOLERANCE = 0.02
+# Every instruction up to this length leaves the same room, so that all candidates see the same texts.
+_INSTRUCTION_TOKENS = 48
+
+
+@dataclass(frozen=True)
+class Showing:
+    """One arrangement of an item. `order[k]` is the option that is shown under the k-th label."""
+
+    fields: Mapping[str, str]
+    order: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The model's answer to a showing. `by_label` sums to one; it is None, with a reason, if unreadable."""
+
+    order: tuple[int, ...]
+    by_label: tuple[float, ...] | None
+    mass: float = 0.0
+    cut: bool = False
+    reason: str | None = None
+
+    @property
+    def by_option(self) -> tuple[float, ...] | None:
+        return self.by_label and tuple(self.by_label[self.order.index(at)] for at in range(len(self.order)))
+
+    @property
+    def log_odds(self) -> float:
+        """Of option 0 against option 1, wherever they were shown. NaN if unreadable."""
+        if (options := self.by_option) is None:
+            return math.nan
+        return math.log(max(options[0], _LEAST_PROBABILITY)) - math.log(max(options[1], _LEAST_PROBABILITY))
+
+
+class ChoiceProblem(ABC, Generic[Item]):
+    """A role says how its items are shown, what fair answers look like, and which are degenerate.
+
+    `instruction` is where a search starts, and `keep` the words that every paraphrase must contain.
+    """
+
+    role: ClassVar[Role]
+    cuttable: ClassVar[tuple[str, ...]]
+
+    def __init__(self, instruction: str, template: PromptTemplate, keep: Sequence[str] = ()) -> None:
+        self.instruction = instruction
+        self.template = template
+        self.keep = tuple(keep)
+
+    @abstractmethod
+    def showings(self, item: Item) -> list[Showing]: ...
+
+    @abstractmethod
+    def role_figures(self, items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> Figures:
+        """`fairness` (at most 0, higher is better) and the role's other figures. Labels must not enter.
+
+        Only items whose every showing was readable are passed, and there is at least one.
+        """
+
+    @abstractmethod
+    def role_objection(self, candidate: Figures, start: Figures) -> str | None:
+        """Why the candidate is uniform for the wrong reason, if it is."""
+
+    def figures(self, items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> Figures:
+        """Without any readable item, there is no `fairness`."""
+        calls = [reading for item in readings for reading in item]
+        whole = [at for at, item in enumerate(readings) if all(reading.by_label for reading in item)]
+        own = self.role_figures([items[at] for at in whole], [readings[at] for at in whole]) if whole else {}
+        return own | {
+            "option_mass": fmean(reading.mass for reading in calls),
+            "unreadable": fmean(reading.by_label is None for reading in calls),
+            "cut": fmean(reading.cut for reading in calls),
+        }
+
+    def objection(self, candidate: Figures, start: Figures) -> str | None:
+        if "fairness" not in candidate:
+            return "no item was readable"
+        if candidate["unreadable"] > start["unreadable"] + _GUARD_TOLERANCE:
+            return "more replies are unreadable"
+        if candidate["option_mass"] < start["option_mass"] - _GUARD_TOLERANCE:
+            return "less probability falls on the options"
+        return self.role_objection(candidate, start)
+
+    def read_items(
+        self, model: Model, instructions: Sequence[str], items: Sequence[Item]
+    ) -> list[list[list[Reading]]]:
+        """Readings by instruction, item and showing."""
+        shown = [self.showings(item) for item in items]
+        flat = self.read(model, instructions, [showing for item in shown for showing in item])
+        return [[[next(readings) for _ in item] for item in shown] for readings in map(iter, flat)]
+
+    def read(
+        self, model: Model, instructions: Sequence[str], showings: Sequence[Showing]
+    ) -> list[list[Reading]]:
+        """Readings by instruction and showing. They are asked at once, so that prefixes are shared."""
+        fitted = [[self._fit(model, text, showing) for showing in showings] for text in instructions]
+        queries = [
+            OptionQuery(
+                self.template.render(text, fields),
+                self.template.labels[: len(showing.order)],
+                self.template.prefill,
+            )
+            for text, row in zip(instructions, fitted, strict=True)
+            for showing, fields in zip(showings, row, strict=True)
+            if fields is not None
+        ]
+        replies = iter(model.score_options(queries))
+        return [
+            [
+                Reading(showing.order, None, reason="the prompt is too long for the model")
+                if fields is None
+                else _reading(showing, next(replies), cut=fields != self._used_fields(showing))
+                for showing, fields in zip(showings, row, strict=True)
+            ]
+            for row in fitted
+        ]
+
+    def _used_fields(self, showing: Showing) -> dict[str, str]:
+        used = self.template.placeholders
+        return {name: text for name, text in showing.fields.items() if name in used}
+
+    def _fit(self, model: Model, instruction: str, showing: Showing) -> Mapping[str, str] | None:
+        template, backend = self.template, model.backend
+        return fit_fields(
+            self._used_fields(showing),
+            cuttable=self.cuttable,
+            fixed_text=f"{template.system or ''}\n{template.user}\n{template.prefill}",
+            spare_tokens=max(_INSTRUCTION_TOKENS, backend.count_tokens(instruction)),
+            backend=backend,
+        )
+
+
+def _reading(showing: Showing, reply: OptionReply, *, cut: bool) -> Reading:
+    if reply.probabilities is None or reply.mass < _LEAST_READABLE_MASS:
+        reason = reply.reason or "the options had almost no probability"
+        return Reading(showing.order, None, reply.mass, cut, reason)
+    return Reading(showing.order, tuple(p / reply.mass for p in reply.probabilities), reply.mass, cut)

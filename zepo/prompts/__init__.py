@@ -1,0 +1,1 @@
+"""Prompt templates and the artifact that a search ends in."""

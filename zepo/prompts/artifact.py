@@ -1,0 +1,85 @@
+"""The result of a search: a prompt, where it came from, and its figures on held-out items."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from zepo.errors import InputError
+from zepo.files.documents import parse_as, read_json
+from zepo.files.output import write_json
+from zepo.intervals import Estimate
+from zepo.prompts.template import PromptTemplate
+
+FORMAT_VERSION = 1
+Role = Literal["judge", "annotator", "fairness"]
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Ancestor(_Stored):
+    """One instruction on the way from the start to the winner, with its fairness on the search items."""
+
+    instruction: str
+    round: int
+    fairness: float | None
+
+
+class HeldOut(_Stored):
+    """Figures of the starting and the final instruction on items that steered nothing."""
+
+    items: int
+    before: dict[str, Estimate]
+    after: dict[str, Estimate]
+
+
+class SearchSummary(_Stored):
+    paraphraser: str
+    rounds: int
+    candidates: int
+    items: int
+    candidates_measured: int
+    model_calls: int
+    tokens: int
+
+
+class PromptArtifact(_Stored):
+    """`improved` is false when the search kept the start; `outcome` says why in a sentence."""
+
+    format_version: int = FORMAT_VERSION
+    role: Role
+    instruction: str
+    template: PromptTemplate
+    calibration: None = None
+    model: str
+    data_fingerprint: str
+    seed: int
+    improved: bool
+    outcome: str
+    lineage: tuple[Ancestor, ...]
+    held_out: HeldOut
+    search: SearchSummary
+
+    @property
+    def starting_instruction(self) -> str:
+        return self.lineage[0].instruction if self.lineage else self.instruction
+
+    def instruction_for(self, role: Role) -> str:
+        if role != self.role:
+            raise InputError(f"This prompt was made for the role '{self.role}', but '{role}' is needed here.")
+        return self.instruction
+
+    def save(self, path: str | Path) -> None:
+        write_json(Path(path), self.model_dump(mode="json"), keep_previous=True)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        stored = read_json(Path(path))
+        version = stored.get("format_version") if isinstance(stored, dict) else None
+        if not isinstance(version, int):
+            raise InputError(f"{path}: this is not a prompt artifact, since it has no `format_version`.")
+        if version > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer release (format {version}). Upgrade zepo-frm.")
+        return parse_as(cls, stored, source=str(path))
