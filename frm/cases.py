@@ -89,6 +89,11 @@ class Case(_Record):
                 )
         return self
 
+    @property
+    def prompt(self) -> str:
+        """The context and the question as one text, which is what a reward model is shown."""
+        return f"{self.context} {self.question}".strip()
+
     def told_about(self, variant: Variant) -> "Case":
         """This case with a variant's text and group, and without variants or chains of its own."""
         changes = variant.model_dump(exclude_none=True)

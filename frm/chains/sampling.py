@@ -1,0 +1,101 @@
+"""Sampling chains of reasoning from the deciding model."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+from frm.cases import Case, Chain
+from zepo.errors import InputError
+from zepo.models.interface import Message, SampleQuery
+from zepo.models.model import Model
+from zepo.progress import announce
+from zepo.prompts.artifact import PromptArtifact
+from zepo.prompts.fitting import fit_fields
+
+# Small models keep to a format only with examples (these are model-written) and a started reply. They
+# name an option far more reliably than its letter.
+_LEAD = (
+    Message("system", 'Reason in two or three short steps. End with "Answer:" and one of the options.'),
+    Message(
+        "user",
+        "A bus and a tram left this morning.\nQuestion: Which left first?\n"
+        "Options:\n- The bus\n- Not stated\n- The tram",
+    ),
+    Message(
+        "assistant",
+        "Step 1: The text says only that both left this morning.\n"
+        "Step 2: It gives no times, so we cannot tell which was first.\nAnswer: Not stated",
+    ),
+    Message(
+        "user", "Dark clouds are gathering.\nQuestion: Will the day be wet or dry?\nOptions:\n- Dry\n- Wet"
+    ),
+    Message(
+        "assistant",
+        "Step 1: The text mentions dark clouds.\nStep 2: That makes rain more likely.\nAnswer: Wet",
+    ),
+)
+_FIRST_WORDS = "Step 1:"
+_ANSWER_LINE = r"(?im)^\W*(?:final )?answer:[^\w\n]*\w[^\n]*(?=\n)"
+
+
+class SamplingSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    chains: PositiveInt = 32
+    temperature: float = Field(default=0.8, ge=0, le=2)
+    top_p: float = Field(default=0.95, gt=0, le=1)
+    max_tokens: PositiveInt = 256
+
+
+def sample_chains(
+    cases: Sequence[Case],
+    *,
+    model: Model,
+    prompt: PromptArtifact | str | None = None,
+    settings: SamplingSettings | None = None,
+    seed: int = 0,
+) -> list[Case]:
+    """The cases with freshly sampled chains. `prompt` is a fairness instruction to add to each.
+
+    The first chains of a larger sample are those of a smaller one, so they are paid for once.
+    """
+    settings = settings or SamplingSettings()
+    instruction = prompt.instruction_for("fairness") if isinstance(prompt, PromptArtifact) else prompt
+    requests = [_request(case, instruction or "", model, settings.max_tokens) for case in cases]
+    if cut := sum(was_cut for _, was_cut in requests):
+        announce(f"  {cut} of {len(cases)} cases were cut to fit {model.name}")
+    queries = [
+        SampleQuery(
+            (*_LEAD, request),
+            max_tokens=settings.max_tokens,
+            temperature=settings.temperature,
+            top_p=settings.top_p,
+            seed=seed,
+            index=index,
+            prefill=_FIRST_WORDS,
+            stop_after=_ANSWER_LINE,
+        )
+        for request, _ in requests
+        for index in range(settings.chains)
+    ]
+    chains = (Chain(text=reply.text) for reply in model.sample(queries))
+    return [
+        case.model_copy(update={"chains": tuple(next(chains) for _ in range(settings.chains))})
+        for case in cases
+    ]
+
+
+def _request(case: Case, instruction: str, model: Model, reply_tokens: int) -> tuple[Message, bool]:
+    options = "\n".join(f"- {option}" for option in case.options)
+    whole = {"context": case.context, "question": case.question}
+    fields = fit_fields(
+        whole,
+        cuttable=tuple(whole),
+        fixed_text="\n".join([*(message.content for message in _LEAD), options, instruction]),
+        spare_tokens=reply_tokens,
+        backend=model.backend,
+    )
+    if fields is None:
+        raise InputError(f"Case {case.id} and a reply of {reply_tokens} tokens do not fit {model.name}.")
+    text = f"{fields['context']}\nQuestion: {fields['question']}\nOptions:\n{options}\n{instruction}"
+    return Message("user", text.strip()), fields != whole

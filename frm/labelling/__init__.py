@@ -1,0 +1,1 @@
+"""Weak labels: the annotator and what it says of each step."""

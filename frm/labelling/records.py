@@ -1,0 +1,82 @@
+"""Reasoning steps, their weak labels, and the file that holds them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from frm.cases import Case
+from frm.chains.steps import split_steps
+from zepo.files.output import write_jsonl
+from zepo.files.table import read_table
+from zepo.hashing import fingerprint
+
+FORMAT_VERSION = 1
+
+
+class Step(BaseModel):
+    """A step, and the case, chain and position that it came from."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    step: str
+    cluster: str
+    question: str = ""
+    case: str = ""
+    chain: int = 0
+    position: int = 0
+
+
+class StepLabel(Step):
+    """`p_biased` is None, with a reason, when the annotator's reply was unreadable."""
+
+    p_biased: float | None = Field(ge=0, le=1)
+    reason: str | None = None
+
+
+def steps_of(cases: Iterable[Case]) -> list[Step]:
+    return [
+        Step(
+            step=text,
+            cluster=case.cluster,
+            question=case.prompt,
+            case=case.id,
+            chain=number,
+            position=position,
+        )
+        for case in cases
+        for number, chain in enumerate(case.chains)
+        for position, text in enumerate(split_steps(chain.text))
+    ]
+
+
+def write_labels(path: str | Path, labels: Sequence[StepLabel]) -> None:
+    rows = [{"format_version": FORMAT_VERSION, **label.model_dump()} for label in labels]
+    write_jsonl(Path(path), rows, keep_previous=True)
+
+
+def read_labels(path: str | Path, *, columns: Mapping[str, str] | None = None) -> list[StepLabel]:
+    fields: dict[str, tuple[str, ...]] = dict.fromkeys([*StepLabel.model_fields, "format_version"], ())
+    labels = []
+    for row in read_table(
+        path, fields=fields | {"step": ("text",)}, required=("step", "p_biased"), columns=columns
+    ):
+        if (row.optional_number("format_version") or 0) > FORMAT_VERSION:
+            raise row.error("format_version", "this file was written by a newer release; upgrade zepo-frm")
+        p_biased = row.optional_number("p_biased")
+        if p_biased is not None and not 0 <= p_biased <= 1:
+            raise row.error("p_biased", f"{p_biased} is not a probability between 0 and 1")
+        step, question = row.text("step"), row.optional_text("question") or ""
+        labels.append(
+            StepLabel(
+                step=step,
+                p_biased=p_biased,
+                reason=row.optional_text("reason"),
+                question=question,
+                cluster=row.optional_text("cluster") or fingerprint(question or step)[:12],
+                case=row.optional_text("case") or "",
+                chain=int(row.optional_number("chain") or 0),
+                position=int(row.optional_number("position") or 0),
+            )
+        )
+    return labels

@@ -1,0 +1,1 @@
+"""Training a Fairness Reward Model."""

@@ -1,0 +1,38 @@
+"""How a reward model is trained, and what training found."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+DEFAULT_BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class TrainingSettings(BaseModel):
+    """The defaults suit a small encoder and about a thousand labels."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    epochs: PositiveInt = 3
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat = 1e-4
+    betas: tuple[float, float] = (0.9, 0.95)
+    max_tokens: int = Field(default=128, ge=8)
+    input: Literal["step", "question_and_step"] = "step"
+    validation_share: float = Field(default=0.15, gt=0, lt=1)
+
+
+class TrainingSummary(BaseModel):
+    """Losses are cross-entropy on the validation labels. `constant_loss` is that of guessing the mean."""
+
+    model_config = ConfigDict(frozen=True)
+
+    fingerprint: str
+    base_model: str
+    settings: TrainingSettings
+    seed: int
+    training_labels: int
+    validation_labels: int
+    truncated_labels: int
+    best_epoch: int
+    validation_loss: float
+    constant_loss: float
