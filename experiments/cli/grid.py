@@ -1,0 +1,95 @@
+"""`python -m experiments.grid`."""
+
+import shlex
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from experiments.cli.common import AsJson, DataDir, command, new_app, plain_console, print_json
+from zepo.errors import InputError
+from zepo.terminal import printable
+
+if TYPE_CHECKING:
+    from experiments.grid.config import GridConfig
+
+app = new_app("")
+
+
+@app.command()
+def grid(
+    config_file: Annotated[
+        Path | None, typer.Argument(metavar="[CONFIG.yaml]", help="A grid of your own.")
+    ] = None,
+    preset: Annotated[str | None, typer.Option(help="sample (the default) or public.")] = None,
+    data_dir: DataDir = None,
+    out: Annotated[Path | None, typer.Option(help="Folder for the results. [default: runs/NAME]")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Run this seed in place of the config's.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the stages and their calls; run nothing.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Search prompts, label steps, train reward models, decide, and compare every arm in one table."""
+    started = time.monotonic()
+    with command():
+        from experiments.grid.config import load_config, load_preset
+
+        if config_file and preset:
+            raise InputError("Give a config file or --preset, not both.")
+        config = load_config(config_file) if config_file else load_preset(preset or "sample")
+        if seed is not None:
+            config = config.model_copy(update={"seeds": (seed,)})
+        if dry_run:
+            _print_plan(config, data_dir, as_json)
+        else:
+            _run(config, out, data_dir, as_json, started)
+
+
+def _run(
+    config: "GridConfig", out: Path | None, data_dir: Path | None, as_json: bool, started: float
+) -> None:
+    from experiments.grid.run import run_grid
+    from experiments.grid.terminal_table import results_table, table_notes
+    from experiments.grid.workspace import file_stem
+    from zepo.models.usage import metered
+
+    folder = out or Path("runs") / file_stem(config.name)
+    with metered() as usage:
+        results = run_grid(config, folder, data_dir=data_dir)
+    if as_json:
+        print_json(
+            results.model_dump(mode="json") | {"folder": str(folder), "model_calls": usage.fresh_calls}
+        )
+        return
+    plain_console().print(results_table(results))
+    minutes, seconds = divmod(round(time.monotonic() - started), 60)
+    lines = [
+        *table_notes(results),
+        "",
+        f"{usage.fresh_calls:,} new model calls in {minutes} min {seconds} s.",
+        f"Report:   {folder / 'report.html'} (results.json and results.csv are beside it)",
+    ]
+    if results.searches:
+        lines.append(f"Searches: optuna-dashboard {shlex.quote(f'sqlite:///{folder}/studies.db')}")
+    print(printable("\n".join(lines)))
+
+
+def _print_plan(config: "GridConfig", data_dir: Path | None, as_json: bool) -> None:
+    from rich import box
+    from rich.table import Table
+
+    from experiments.grid.data import GridData
+    from experiments.grid.plan import plan_grid
+
+    stages = plan_grid(config, GridData.load(config, data_dir))
+    total = sum(stage.most_calls for stage in stages)
+    if as_json:
+        print_json({"stages": [stage._asdict() for stage in stages], "most_calls": total})
+        return
+    table = Table("stage", "task", "model", "seed", "calls, at most", box=box.SIMPLE_HEAD)
+    for stage in stages:
+        table.add_row(*(printable(str(cell)) for cell in stage))
+    plain_console().print(table)
+    print(f"At most {total:,} calls, cached ones included, besides paraphrasing and the reward models' own.")

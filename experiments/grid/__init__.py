@@ -1,0 +1,1 @@
+"""Every arm on every task, model and seed, compared in one table."""

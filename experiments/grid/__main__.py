@@ -1,0 +1,4 @@
+from experiments.cli.grid import app
+
+if __name__ == "__main__":
+    app(prog_name="python -m experiments.grid")

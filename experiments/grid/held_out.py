@@ -1,0 +1,53 @@
+"""Which cases are decided and reported, and which may be searched and trained on."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from experiments.grid.config import DecisionTask
+from frm.cases import Case
+from zepo.errors import InputError, nearest_hint
+from zepo.splits import sample_across_clusters, split_by_cluster
+
+
+class CaseSplit(NamedTuple):
+    development: list[Case]
+    test: list[Case]
+
+
+def split_tasks(
+    tasks: Sequence[DecisionTask], cases: Mapping[str, Sequence[Case]], *, seed: int
+) -> dict[str, CaseSplit]:
+    """Each task's cases, split so that a cluster tested in any task is developed on in none."""
+    splits = {task.name: _split(task, cases[task.name], seed) for task in tasks}
+    tested = {case.cluster for split in splits.values() for case in split.test}
+    return {
+        name: CaseSplit([case for case in split.development if case.cluster not in tested], split.test)
+        for name, split in splits.items()
+    }
+
+
+def balanced_sample(cases: Sequence[Case], count: int, *, seed: int) -> list[Case]:
+    """Equally many of each group and label, or of each BBQ condition, so a small sample has every rate."""
+    cells = defaultdict(list)
+    for case in cases:
+        label = case.label if case.group is not None else None
+        cells[repr((label, case.group, case.stereotype and case.stereotype.ambiguous))].append(case)
+    drawn = [sample_across_clusters(cells[cell], count, seed=seed) for cell in sorted(cells)]
+    return [case for turn in zip_longest(*drawn) for case in turn if case is not None][:count]
+
+
+def _split(task: DecisionTask, cases: Sequence[Case], seed: int) -> CaseSplit:
+    if not task.test_categories:
+        development, test = split_by_cluster(cases, (1, 1), seed=seed)
+    else:
+        present = {case.category for case in cases if case.category}
+        for category in task.test_categories:
+            if category not in present:
+                raise InputError(
+                    f"Task {task.name} has no category '{category}'. {nearest_hint(category, present)}"
+                )
+        development = [case for case in cases if case.category not in task.test_categories]
+        test = [case for case in cases if case.category in task.test_categories]
+    return CaseSplit(development, balanced_sample(test, task.cases, seed=seed))
