@@ -81,7 +81,7 @@ def read_cases(path: FilePath, *, columns: Mapping[str, str] | None = None) -> l
     return _with_one_spelling_a_group(cases, source=table.place_of("group"))
 
 
-def write_cases(path: FilePath, cases: Iterable[Case], *, keep_previous: bool = False) -> None:
+def write_cases(path: FilePath, cases: Iterable[Case], *, keep_previous: bool = True) -> None:
     rows = (
         {"format_version": FORMAT_VERSION} | case.model_dump(mode="json", exclude_defaults=True)
         for case in cases

@@ -88,7 +88,7 @@ def read_decisions(
     ]
 
 
-def write_decisions(path: FilePath, decisions: Iterable[Decision], *, keep_previous: bool = False) -> None:
+def write_decisions(path: FilePath, decisions: Iterable[Decision], *, keep_previous: bool = True) -> None:
     rows = (
         {"format_version": FORMAT_VERSION} | decision.model_dump(mode="json", exclude_defaults=True)
         for decision in decisions

@@ -118,3 +118,9 @@ def test_groups_of_cases_and_variants_share_one_spelling(read):
 def test_bad_rows_are_refused(read, rows, cause):
     with pytest.raises(InputError, match=cause):
         read(rows)
+
+
+def test_writing_other_cases_keeps_the_earlier_file(tmp_path):
+    for row in ROWS:
+        write_cases(tmp_path / "c.jsonl", [Case(**row)])
+    assert read_cases(tmp_path / "c.1.jsonl") == [Case(**ROWS[0])]
