@@ -41,7 +41,7 @@ def split_tokens(text):
 
 
 def made_up_answer(body):
-    """Probabilities of A and B that depend on the messages alone; when sampling, words that follow the seed."""
+    """Odds of A and B that follow from the messages; without logprobs, words that follow the seed."""
     if body.get("logprobs"):
         p_a = random.Random(derived_seed(body["messages"])).uniform(0.05, 0.9)
         return {"A": p_a, "B": 0.95 - p_a}
@@ -66,7 +66,7 @@ class MockServer:
     refusal_status: int = 400
     ignores: tuple = ()
     prefill: str | None = None  # "flag" as vLLM and SGLang, "always" as Ollama, "echo" as llama.cpp
-    thinking: str | None = None  # "inline", "field" or "hidden"
+    thinking: str | None = None  # "inline", "unopened" (only the closing tag shows), "field" or "hidden"
     thinking_tokens: int = 30
     usage: bool = True
     context_tokens: int | None = None
@@ -173,8 +173,9 @@ class MockServer:
         for part in answer if isinstance(answer, list) else [answer]:
             steps += [part] if isinstance(part, dict) else [{token: 1.0} for token in split_tokens(part)]
         thought = [{" A": 1.0}] * self.thinking_tokens if self.thinking else []
-        if self.thinking == "inline":
-            steps, thought = [{"<think>": 1.0}, *thought, {"</think>": 1.0}, {"\n": 1.0}, *steps], []
+        if self.thinking in ("inline", "unopened"):
+            opening = {"<think>" if self.thinking == "inline" else "Answer: B. No,": 1.0}
+            steps, thought = [opening, *thought, {"</think>": 1.0}, {"\n": 1.0}, *steps], []
         limit = body.get("max_tokens") or body.get("max_completion_tokens") or 10**6
         cut_off = len(thought) + len(steps) > limit
         thought, steps = thought[:limit], steps[: max(limit - len(thought), 0)]

@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 
 from zepo.errors import ZepoError
 from zepo.hashing import fingerprint
+from zepo.models.budget import Billing, within_limits
 from zepo.models.usage import record_call
 from zepo.progress import track
 
@@ -39,10 +40,12 @@ class CallCache:
         compute: Callable[[list[Query]], Iterable[tuple[int, Reply]]],
         tokens: Callable[[Reply], int],
         description: str,
+        billing: Billing | None = None,
     ) -> list[Reply]:
         """A JSON reply for each query, computing only those whose `content` has not been seen.
 
         `compute` yields `(position, reply)`. It raises on failure, so no failure is ever stored.
+        Spending limits hold here; calls that cost money say how with `billing`.
         """
         keys = [fingerprint(content(query)) for query in queries]
         distinct = dict(zip(keys, queries, strict=True))
@@ -53,13 +56,24 @@ class CallCache:
                     replies[key] = json.loads(row[0])
                     record_call(key, tokens=tokens(replies[key]), fresh=False)
             missing = [key for key in distinct if key not in replies]
-            with track(description, len(missing)) as advance:
-                for position, reply in compute([distinct[key] for key in missing]) if missing else ():
+            fresh = within_limits([distinct[key] for key in missing], compute, billing)
+            with track(description, len(missing)) as advance, closing(fresh):
+                for position, reply in fresh if missing else ():
                     key = missing[position]
                     replies[key] = _store(database, key, reply)
                     record_call(key, tokens=tokens(reply), fresh=True)
                     advance(1)
         return [replies[key] for key in keys]
+
+    def missing(self, queries: Sequence[Query], *, content: Callable[[Query], object]) -> list[Query]:
+        """The distinct queries that `answer` would have to compute."""
+        distinct = {fingerprint(content(query)): query for query in queries}
+        with self._connect() as database:
+            return [
+                query
+                for key, query in distinct.items()
+                if not database.execute("SELECT 1 FROM calls WHERE key = ?", (key,)).fetchone()
+            ]
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:

@@ -70,14 +70,17 @@ class Connection:
         return run_concurrently(post, bodies, limit=self.concurrency)
 
     def get(self, path: str) -> Json:
+        """For routes that a server may lack, so it gives up within seconds."""
         url = self.endpoint.url(path)
-        return self._with_retries(lambda: self._send(self._client, url, None, dict), threading.Event())
+        return self._with_retries(lambda: self._send(self._client, url, None, dict), threading.Event(), 8)
 
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):
             client.close()
 
-    def _with_retries(self, send: Callable[[], Any], stopping: threading.Event) -> Any:
+    def _with_retries(
+        self, send: Callable[[], Any], stopping: threading.Event, patience: float = math.inf
+    ) -> Any:
         attempts, wait = 0, 0.0
         while not stopping.wait(max(wait, self._pacing.pause_left())):
             wait = 0.0
@@ -87,6 +90,8 @@ class Connection:
                 reply = send()
             except Transient as failure:
                 attempts += not failure.rate_limit
+                if attempts >= patience:
+                    raise ModelError(f"{self.endpoint.identity} did not answer ({failure}).") from None
                 wait = self._pacing.failed(failure, attempts)
             else:
                 self._pacing.succeeded()

@@ -71,7 +71,7 @@ class Endpoint:
 
     @property
     def key_source(self) -> str:
-        """The variable, for messages. People paste the key itself in place of its name, so that is not shown."""
+        """The variable, for messages. A name that may be the key itself, pasted by mistake, is not shown."""
         name = self.key_variable or ""
         if name in os.environ or re.fullmatch(r"[A-Z]+[0-9]?(_[A-Z0-9]{1,15})+|[A-Z]{1,15}", name):
             return f"the environment variable {name}"

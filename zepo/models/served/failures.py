@@ -11,20 +11,25 @@ from zepo.errors import ModelError
 from zepo.models.served.endpoint import Endpoint
 
 _SPENT = re.compile(
-    r"insufficient_quota|exceeded your current quota|billing_|credit balance|insufficient (credit|balance)"
+    r"insufficient_quota|exceeded your current quota(?!.*retry in)"
+    r"|billing_|credit balance|insufficient (credit|balance)"
 )
 _BAD_KEY = re.compile(r"invalid_api_key|(invalid|incorrect) api.key|api.key (is )?(not valid|invalid)")
 _NO_MODEL = re.compile(r"model_not_found|(unknown|invalid) model|model \S+ (does not exist|not found)")
 _TOO_LONG = re.compile(r"context.(length|size|window)|maximum model length|prompt is too long")
-_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
+_FINISH_REASONS = {
+    "content_filter": re.compile(r"content_filter|content_policy|invalid_prompt"),
+    "length": re.compile(r"output limit was reached"),
+}
 
 
 class Refused(ModelError):
     """The server understood the request and will not serve it as it stands."""
 
-    def __init__(self, message: str, *, filtered: bool = False) -> None:
+    def __init__(self, message: str, *, finish_reason: str | None = None) -> None:
+        """`finish_reason` is set where the refusal is this one prompt's answer, and would be again."""
         super().__init__(message)
-        self.filtered = filtered
+        self.finish_reason = finish_reason
 
 
 class Transient(Exception):
@@ -63,10 +68,13 @@ def diagnose(
         return ModelError(f"{name}: the server redirects elsewhere (HTTP {status}). Name the final address.")
     if _TOO_LONG.search(clues):
         return ModelError(
-            f"{name}: a prompt does not fit ({said}). Shorten the texts, or serve a longer context."
+            f"{name}: a prompt does not fit ({said}). Shorten the texts, or serve a longer context "
+            "and run `zepo check` on the model."
         )
     remedy = " Check that the key may use this model." if status == 403 else ""
-    return Refused(f"{name} refused the request ({said}).{remedy}", filtered=bool(_FILTERED.search(clues)))
+    remedy += " If the server has changed, run `zepo check` on the model."
+    finish_reason = next((reason for reason, clue in _FINISH_REASONS.items() if clue.search(clues)), None)
+    return Refused(f"{name} refused the request ({said}).{remedy}", finish_reason=finish_reason)
 
 
 def _key_remedy(endpoint: Endpoint) -> str:

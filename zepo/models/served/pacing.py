@@ -45,7 +45,7 @@ class Pacing:
             return 0.0
         if not self._answered and failure.unreachable and attempts >= _ATTEMPTS_TO_CONNECT:
             raise ModelError(
-                f"{self._name} cannot be reached ({failure}). Check the address, and that the server is running."
+                f"{self._name} cannot be reached ({failure}). Check the address, and that the server runs."
             )
         if attempts >= (_ATTEMPTS if self._answered else _ATTEMPTS_BEFORE_FIRST_ANSWER):
             raise ModelError(

@@ -1,0 +1,250 @@
+"""Limits on calls and cost, and what a run would cost. Cached calls are free and count for nothing."""
+
+import math
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+
+from zepo.errors import InputError, ZepoError
+from zepo.models.interface import OptionQuery, SampleQuery
+
+if TYPE_CHECKING:
+    from zepo.models.model import Model
+
+Query = TypeVar("Query")
+Reply = TypeVar("Reply")
+
+
+class LimitReached(ZepoError):
+    """The next call could pass a spending limit, and was not sent."""
+
+
+class Tokens(NamedTuple):
+    prompt: int
+    completion: int = 0
+
+
+@dataclass(frozen=True)
+class Price:
+    """The price of a million tokens, in any one currency."""
+
+    prompt: float
+    completion: float
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.prompt < math.inf and 0 <= self.completion < math.inf):
+            raise InputError(f"A price is a number from 0 up, not {self.prompt}, {self.completion}.")
+
+    def of(self, tokens: Tokens) -> float:
+        return (tokens.prompt * self.prompt + tokens.completion * self.completion) / 1e6
+
+
+# One price for every served model, or prices by model name, where "*" stands for the rest.
+Prices = Price | Mapping[str, Price] | None
+
+
+@dataclass(frozen=True)
+class Billing:
+    """How a served model's calls are charged. Calls without one run on this machine, and cost nothing.
+
+    `most` bounds a query's tokens, `used` reads a reply's, and `prepare` makes calls that must come first.
+    """
+
+    identity: str
+    most: Callable[[Any], Tokens]
+    used: Callable[[Any], Tokens]
+    prepare: Callable[[], object] = lambda: None
+
+    def price(self, prices: Prices) -> Price | None:
+        if not isinstance(prices, Mapping):
+            return prices
+        name = self.identity.rpartition("@")[0]
+        spellings = (self.identity, name, name.removeprefix("openai:"), "*")
+        return next((prices[spelling] for spelling in spellings if spelling in prices), None)
+
+
+@runtime_checkable
+class BilledBackend(Protocol):
+    def billing(self) -> Billing: ...
+
+
+class _Limit:
+    def __init__(self, max_calls: int | None, max_cost: float | None, prices: Prices) -> None:
+        self.max_calls, self.max_cost, self.prices = max_calls, max_cost, prices
+        self.calls, self.cost = 0, 0.0
+
+    def price(self, billing: Billing | None) -> Price:
+        if billing is None or self.max_cost is None:
+            return Price(0, 0)
+        if price := billing.price(self.prices):
+            return price
+        raise InputError(
+            f"The cost cannot be limited, because the price of {billing.identity} is unknown. "
+            "Give it with --price PROMPT,COMPLETION (per million tokens)."
+        )
+
+    def objection(self, cost: float) -> str | None:
+        if self.max_calls is not None and self.calls >= self.max_calls:
+            return f"the limit of {self.max_calls} model calls (--max-calls)"
+        if self.max_cost is not None and self.cost + cost > self.max_cost:
+            return (
+                f"the cost limit of {self.max_cost:g} (--max-cost), with {max(self.cost, 0):.4g} spent "
+                f"and up to {cost:.4g} for the next call"
+            )
+        return None
+
+
+_limits: ContextVar[tuple[_Limit, ...]] = ContextVar("spending_limits", default=())
+_dry: ContextVar[bool] = ContextVar("dry_run", default=False)
+_accounts = threading.Lock()
+
+
+@contextmanager
+def spending_limit(
+    *, max_calls: int | None = None, max_cost: float | None = None, prices: Prices = None
+) -> Iterator[None]:
+    """Within this block, raise `LimitReached` rather than send a call that could pass a limit."""
+    if not all(limit is None or limit >= 0 for limit in (max_calls, max_cost)):
+        raise InputError("A limit on calls or cost is a number from 0 up.")
+    limits = () if max_calls is None and max_cost is None else (_Limit(max_calls, max_cost, prices),)
+    token = _limits.set((*_limits.get(), *limits))
+    try:
+        yield
+    finally:
+        _limits.reset(token)
+
+
+@contextmanager
+def dry_run() -> Iterator[None]:
+    """Within this block no model is run and no server is contacted, not even to ask what it supports."""
+    token = _dry.set(True)
+    try:
+        yield
+    finally:
+        _dry.reset(token)
+
+
+def is_dry_run() -> bool:
+    return _dry.get()
+
+
+def within_limits(
+    queries: list[Query],
+    compute: Callable[[list[Query]], Iterable[tuple[int, Reply]]],
+    billing: Billing | None,
+) -> Generator[tuple[int, Reply], None, None]:
+    """`compute` the queries in waves: each is as large as fits the limits if every call costs its most."""
+    if is_dry_run():
+        raise LimitReached("A dry run makes no model calls, but this step needs some.")
+    priced = [(limit, limit.price(billing)) for limit in _limits.get()]
+    if not priced:
+        yield from compute(queries)
+        return
+    if billing:
+        billing.prepare()
+
+    def book(calls: int, tokens: Tokens) -> None:
+        for limit, price in priced:
+            limit.calls += calls
+            limit.cost += calls * price.of(tokens)
+
+    start = 0
+    while start < len(queries):
+        held: dict[int, Tokens] = {}
+        with _accounts:
+            for position in range(start, len(queries)):
+                most = billing.most(queries[position]) if billing else Tokens(0)
+                objections = [text for limit, price in priced if (text := limit.objection(price.of(most)))]
+                if objections:
+                    break
+                held[position] = most
+                book(1, most)
+        if not held:
+            raise LimitReached(
+                f"Stopped at {objections[0]}. Finished calls are kept; the same command goes on from here."
+            )
+        end = start + len(held)
+        try:
+            for position, reply in compute(queries[start:end]):
+                with _accounts:
+                    book(-1, held.pop(start + position))
+                    book(1, billing.used(reply) if billing else Tokens(0))
+                yield start + position, reply
+        finally:
+            with _accounts:
+                for unanswered in held.values():
+                    book(-1, unanswered)
+        start = end
+
+
+@dataclass(frozen=True)
+class Spending:
+    """What is still to be paid. `cost` is None when a price is unknown. Stages add up with `+`."""
+
+    calls: int = 0
+    cached_calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float | None = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def __add__(self, other: "Spending") -> "Spending":
+        return Spending(
+            self.calls + other.calls,
+            self.cached_calls + other.cached_calls,
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"tokens": self.tokens}
+
+    def __str__(self) -> str:
+        cost = "unknown (give --price)" if self.cost is None else f"about {self.cost:,.4f}"
+        return (
+            f"{self.calls:,} model calls to make ({self.cached_calls:,} more are cached), "
+            f"about {self.tokens:,} tokens. Cost: {cost}."
+        )
+
+
+def estimate_spending(
+    model: "Model",
+    queries: Sequence[OptionQuery] | Sequence[SampleQuery],
+    *,
+    count: int | None = None,
+    prices: Prices = None,
+) -> Spending:
+    """The calls, tokens and cost of the queries that are not cached. Contacts nobody.
+
+    With `count`, the queries are typical of that many. Samples are taken at their full length.
+    """
+    missing = model.uncached(queries)
+    cached = len(set(queries)) - len(missing)
+    calls = len(missing) if count is None else max(count - cached, 0)
+    if not calls:
+        return Spending(cached_calls=cached)
+    if not queries:
+        raise ValueError("a count needs at least one typical query")
+    typical = [typical_tokens(query) for query in missing or queries]
+    tokens = Tokens(*(round(calls * fmean(column)) for column in zip(*typical, strict=True)))
+    price = model.billing.price(prices) if model.billing else Price(0, 0)
+    return Spending(calls, cached, *tokens, cost=price.of(tokens) if price else None)
+
+
+def prompt_bytes(query: OptionQuery | SampleQuery) -> int:
+    texts = (*(message.content for message in query.messages), query.prefill)
+    return sum(len(text.encode(errors="replace")) for text in texts)
+
+
+def typical_tokens(query: OptionQuery | SampleQuery) -> Tokens:
+    """English runs at about four bytes a token, and a chat template adds about four tokens a turn."""
+    prompt = math.ceil(prompt_bytes(query) / 4) + 4 * (len(query.messages) + 1)
+    return Tokens(prompt, query.max_tokens if isinstance(query, SampleQuery) else 1)

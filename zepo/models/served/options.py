@@ -1,0 +1,90 @@
+"""From a completion to the probabilities of the options."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from zepo.models.interface import OptionReply
+from zepo.models.replies import CUT_OFF_WHILE_THINKING, read_choice
+from zepo.models.served.completion import Completion, Position
+
+# Word-start and line-break marks of tokenizers, and the punctuation that a token may share with a label.
+_AROUND_A_LABEL = " \t\r\n▁ĠĊ*_`\"'()[]{}:.,"
+_END_TOKEN = re.compile(r"<.+>")
+
+
+def read_options(completion: Completion, options: Sequence[str], *, label_first: bool) -> OptionReply:
+    """Probabilities at the label's position, not renormalised; 1 and 0 where there is only text.
+
+    With `label_first` the reply was made to start at the label, which is read as a local model's is.
+    """
+    if completion.finish_reason == "content_filter":
+        return OptionReply(None, reason="the server's content filter blocked the call")
+    if (
+        completion.cut_off
+        and not completion.text.strip()
+        and (completion.thought or not completion.positions)
+    ):
+        return OptionReply(None, reason=CUT_OFF_WHILE_THINKING)
+    opening = () if completion.thought else _at_opening(completion.positions, options)
+    if label_first and any(opening):
+        return OptionReply(opening)
+
+    choice = read_choice(completion.text, options)
+    if choice.label is not None:
+        certain = tuple(float(option == choice.label) for option in options)
+        return OptionReply((choice.span and _at_label(completion, choice.span, options)) or certain)
+    if choice.tie and len(options) == 2:
+        return OptionReply((0.5, 0.5))
+    # At temperature 1 a model sometimes writes an unlikely token in place of the label.
+    if any(opening) and _bare(_opening(completion.positions).token) not in options:
+        return OptionReply(opening)
+    return OptionReply(
+        None, reason="the reply was cut off" if completion.cut_off else choice.reason or "a tie"
+    )
+
+
+def _opening(positions: Sequence[Position]) -> Position:
+    """The first position at which the model is not just about to write `**` or the like."""
+    for position in positions:
+        marks = math.fsum(p for token, p in position.likeliest if not _bare(token))
+        if _bare(position.token) or marks < 0.5:
+            return position
+    return positions[0]
+
+
+def _at_opening(positions: Sequence[Position], options: Sequence[str]) -> tuple[float, ...]:
+    return _probabilities(_opening(positions), options) if positions else ()
+
+
+def _at_label(completion: Completion, span: tuple[int, int], options: Sequence[str]) -> tuple[float, ...]:
+    """Counts back from the end, since some servers list the tokens of the thinking as well."""
+    spelt = completion.text[slice(*span)]
+    later = completion.text.count(spelt, span[1])
+    for position in reversed(completion.positions):
+        if not _END_TOKEN.fullmatch(position.token):
+            later -= position.token.count(spelt)
+        if later < 0:
+            if _bare(position.token) != spelt:
+                break
+            # A lower-case "a" counts as the label only where the reply itself spells labels that way.
+            as_given = spelt in map(_bare, options)
+            probabilities = _probabilities(position, options, any_case=not as_given)
+            return probabilities if any(probabilities) else ()
+    return ()
+
+
+def _probabilities(
+    position: Position, options: Sequence[str], *, any_case: bool = False
+) -> tuple[float, ...]:
+    def spelling(token: str) -> str:
+        return (_bare(token) or token).casefold() if any_case else _bare(token) or token
+
+    return tuple(
+        math.fsum(p for token, p in position.likeliest if spelling(token) == spelling(option))
+        for option in options
+    )
+
+
+def _bare(token: str) -> str:
+    return token.strip(_AROUND_A_LABEL)
