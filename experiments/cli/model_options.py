@@ -1,0 +1,68 @@
+"""The options of every command that calls a model. Nothing heavy is imported here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Annotated
+
+import typer
+
+from experiments.cli.common import print_json
+from zepo.errors import InputError
+from zepo.models import budget
+
+ApiKeyEnv = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Environment variable that holds the server's key.")
+]
+Concurrency = Annotated[int, typer.Option(min=1, help="Most requests in flight to a server.")]
+MaxCalls = Annotated[
+    int | None, typer.Option(min=0, help="Stop after this many new model calls. Run again to go on.")
+]
+MaxCost = Annotated[
+    float | None, typer.Option(min=0, help="Stop before this much is spent, at --price. Run again to go on.")
+]
+PriceList = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--price",
+        metavar="[MODEL=]PROMPT,COMPLETION",
+        help="Prices of a million tokens, such as 0.15,0.60. Repeat with MODEL= for several models.",
+    ),
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Estimate the calls, tokens and cost, and contact no server.")
+]
+
+
+def parse_prices(entries: list[str] | None) -> dict[str, budget.Price]:
+    prices = {}
+    for entry in entries or ():
+        model, _, figures = entry.rpartition("=")
+        try:
+            prompt, completion = map(float, figures.split(","))
+        except ValueError:
+            raise InputError(
+                f"--price: '{figures}' is not two prices per million tokens, prompt then completion, "
+                "such as 0.15,0.60."
+            ) from None
+        prices[model.strip() or "*"] = budget.Price(prompt, completion)
+    return prices
+
+
+@contextmanager
+def limits(
+    max_calls: int | None, max_cost: float | None, price: list[str] | None, *, dry_run: bool = False
+) -> Iterator[dict[str, budget.Price]]:
+    """Hold a command's body to its options, and yield the prices. Use it inside `command()`."""
+    prices = parse_prices(price)
+    with (
+        budget.spending_limit(max_calls=max_calls, max_cost=max_cost, prices=prices),
+        budget.dry_run() if dry_run else nullcontext(),
+    ):
+        yield prices
+
+
+def print_spending(spending: budget.Spending, *, as_json: bool) -> None:
+    if as_json:
+        print_json({"dry_run": True, **spending.to_json()})
+    else:
+        print(f"Dry run: {spending}")
