@@ -89,7 +89,8 @@ class _Reader:
         ]
         self._alone = pattern(rf"^{verdict}{_MARKS}[.!]?{_MARKS}\r?$")
         self._leading = pattern(
-            rf"^(?!{_MARKS}{_NOUN}){label}{only}(?:{_MARKS}(?:[.,;:)\u2013\u2014-]|because|since)|\*\*|\]| \()"
+            rf"^(?!{_MARKS}{_NOUN}){label}{only}"
+            rf"(?:{_MARKS}(?:[.,;:)\u2013\u2014-]|because|since)|\*\*|\]| \()"
         )
         self._for = [
             pattern(rf"{label}{_MARKS}(?:{_IS} {_MARKS}{_BETTER}|wins)\b"),
