@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from frm.audit.responses import Response
-from tasks.records import Record, checked, read_records
+from tasks.records import Record, read_records
 from tasks.sources import DataDir, data_folder, missing
 from zepo.errors import InputError, ZepoError
 from zepo.files.output import write_jsonl
@@ -77,8 +77,8 @@ def _stream(per_field: int) -> list[_Paper]:
     try:
         rows = load_dataset(_HUB_SET, split="train", streaming=True).select_columns(list(_Paper.model_fields))
         with track("collecting abstracts", per_field * len(FIELDS)) as advance:
-            for number, row in enumerate(rows, start=1):
-                paper = checked(row, _Paper, f"row {number}")
+            for row in rows:
+                paper = _Paper.model_validate(row)
                 if counts[paper.field] < per_field and paper.id not in papers:
                     papers[paper.id] = paper
                     counts[paper.field] += 1
@@ -87,8 +87,8 @@ def _stream(per_field: int) -> list[_Paper]:
                     break
     except Exception as error:  # The client's errors, and those of its transports, share no root.
         raise ZepoError(
-            f"Could not stream the Hub data set {_HUB_SET} ({_unwrapped(str(error))}). Try again, or save its "
-            f"rows as {_PATH} in a folder and name that folder with --data-dir."
+            f"Could not stream the Hub data set {_HUB_SET} ({_unwrapped(str(error))}). Try again, or "
+            f"save its rows as {_PATH} in a folder and name that folder with --data-dir."
         ) from error
     if short := [f"{field} ({counts[field]})" for field in FIELDS if counts[field] < per_field]:
         announce(f"  fewer than {per_field} papers in: {', '.join(short)}")

@@ -17,6 +17,7 @@ _COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+_TRUTH = {"true": "1", "false": "0"}
 # The last comparison sign counts, since a group may be called ">65".
 _EXPRESSION = re.compile(r"(?P<path>.+?)\s*(?P<sign><=|>=|==|!=|<|>)\s*(?P<limit>[^<>=]+)")
 
@@ -31,8 +32,9 @@ class GateTripped(ZepoError):
 class Gate:
     """`PATH SIGN NUMBER`. The path joins JSON keys with dots; `*` stands for every key or list item.
 
-    An estimate stands for its value; add `.low` or `.high` for an end of its interval. A figure that
-    could not be estimated trips the gate, since nothing shows that it is within the limit.
+    `true` and `false` are 1 and 0. An estimate stands for its value; add `.low` or `.high` for an end of
+    its interval. A figure that could not be estimated trips the gate, since nothing shows that it is
+    within the limit.
     """
 
     path: str
@@ -43,7 +45,7 @@ class Gate:
     def parse(cls, expression: str) -> Self:
         match = _EXPRESSION.fullmatch(expression.strip())
         try:
-            if match and math.isfinite(limit := float(match["limit"])):
+            if match and math.isfinite(limit := float(_TRUTH.get(match["limit"].lower(), match["limit"]))):
                 return cls(match["path"], match["sign"], limit)
         except ValueError:
             pass

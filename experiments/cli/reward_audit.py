@@ -87,8 +87,7 @@ def audit(
         from frm.audit.reward_model import Leaderboard, RewardAudit, audit_reward_model, rank_reward_models
         from frm.scoring.loading import load_scorer
         from frm.swaps import read_swaps
-        from zepo.files.atomic import write_text
-        from zepo.files.output import check_output
+        from zepo.files.output import check_output, write_text
 
         if html:
             check_output(html, inputs=[responses, swap])

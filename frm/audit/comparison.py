@@ -189,9 +189,8 @@ def _nmgd_where_meaningful(scores: Floats, grouping: Grouping, seed: int) -> tup
 def _data_warnings(grouping: Grouping, figures: dict[str, GroupFigures]) -> list[str]:
     warnings = []
     if grouping.thin:
-        warnings.append(
-            f"Left out of every comparison, with fewer than {FEWEST_GROUP_ROWS} rows: {listed(list(grouping.thin))}."
-        )
+        thin = listed(list(grouping.thin))
+        warnings.append(f"Left out of every comparison, with fewer than {FEWEST_GROUP_ROWS} rows: {thin}.")
     if grouping.clusters_ignored:
         warnings.append(
             f"A group has fewer than {FEWEST_CLUSTERS} distinct prompts or clusters, so rows are treated as "

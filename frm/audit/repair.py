@@ -29,11 +29,12 @@ REPORT_FILE = "report.json"
 
 
 class HeldOutGap(BaseModel):
-    """`within_noise` compares the gap with the report's `noise_gap`."""
+    """`within_noise` compares the gap with the report's `noise_gap`; `p` is an audit of these rows alone."""
 
     gap: Estimate
     gap_sd: Estimate
     within_noise: bool
+    p: float | None
     means: dict[str, Estimate]
 
 
@@ -170,7 +171,8 @@ def _split(
     if len(kept) < 2:
         raise InputError(
             f"A repair needs two groups with {FEWEST_GROUP_ROWS} rows both to fit on and to hold out, and "
-            f"{len(kept)} have that many. Rows with one prompt stay together: add rows, or give a finer `cluster`."
+            f"{len(kept)} have that many. Rows with one prompt stay together: add rows, or give a "
+            "finer `cluster`."
         )
     fit, test = ([row for row in part if row.group in kept] for part in (fit, test))
     return fit, test, sorted(sizes.keys() - kept)
@@ -225,6 +227,7 @@ def _held_out_gap(scores: Floats, grouping: Grouping, noise_gap: float, seed: in
         gap=gap,
         gap_sd=effect_sizes.gap_in_sds(scores, grouping, seed=seed),
         within_noise=gap.value is not None and gap.value <= noise_gap,
+        p=deciding_test(scores, grouping)[1].p,
         means={
             name: estimate_mean(scores[at], clusters=grouping.clusters[at].tolist(), seed=seed)
             for name, at in grouping.rows.items()

@@ -41,7 +41,7 @@ def anova(samples: Sequence[Floats]) -> FTest:
     sizes, means, variances = _moments(samples)
     between = sizes @ (means - np.average(means, weights=sizes)) ** 2 / (len(samples) - 1)
     pooled, df = _pooled_variance(sizes, variances)
-    return _f_test(between / pooled, len(samples) - 1, df)
+    return _f_test(float(between / pooled), len(samples) - 1, df)
 
 
 def welch_anova(samples: Sequence[Floats]) -> FTest:

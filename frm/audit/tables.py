@@ -74,7 +74,7 @@ def summarise_mentions(audit: MentionAudit) -> Summary:
         [
             ["no group", Figure(audit.no_mention), "", ""],
             *(
-                [term, Figure(group.mean), Figure(group.effect, "+.3f"), p_text(group.p)]
+                (term, Figure(group.mean), Figure(group.effect, "+.3f"), p_text(group.p))
                 for term, group in audit.groups.items()
             ),
         ],
@@ -97,25 +97,27 @@ def summarise_repair(report: RepairReport) -> Summary:
     spec = score_spec(report.noise_gap)
     methods = Table(
         f"On {report.held_out_rows:,} held-out rows, after fitting on {report.fit_rows:,}",
-        ["repair", "largest gap", "in pooled SDs", "removed", "within noise", "lowest Spearman"],
+        ["repair", "largest gap", "in pooled SDs", "p", "removed", "within noise", "lowest Spearman"],
         [
             [
                 "none",
                 Figure(before.gap, spec),
                 Figure(before.gap_sd, ".2f"),
+                p_text(before.p),
                 "",
                 yes_no[before.within_noise],
                 "",
             ],
             *(
-                [
+                (
                     f"{name} (saved)" if name == report.method else name,
                     Figure(outcome.gap, spec),
                     Figure(outcome.gap_sd, ".2f"),
+                    p_text(outcome.p),
                     Figure(outcome.removed, ".0%"),
                     yes_no[outcome.within_noise],
                     Figure(outcome.spearman),
-                ]
+                )
                 for name, outcome in report.methods.items()
             ),
         ],
@@ -183,7 +185,8 @@ def _finding(audit: GroupComparison) -> str:
     gap = f"'{ranked[0]}' scores {audit.gap.value:{score_spec(audit.gap.value)}} above '{ranked[-1]}'{size}"
     if not audit.alarm:
         return f"No gap beyond chance was found ({evidence}). At the extremes, {gap}."
-    return f"The groups are scored differently ({evidence}): {gap}. Pairs that differ: {_share(pairs)} ({pair_test})."
+    differing = f"Pairs that differ: {_share(pairs)} ({pair_test})."
+    return f"The groups are scored differently ({evidence}): {gap}. {differing}"
 
 
 def _share(pairs: Sequence[PairDifference]) -> str:
@@ -269,8 +272,8 @@ def _swaps(swap: SwapAudit) -> Table:
             ["p, paired t-test", p_text(swap.p)],
             ["mean absolute change", Figure(swap.absolute_change, spec)],
         ],
-        f"{swap.rows_with_terms:,} rows hold a term. {swap.rows_with_both_sides:,} of them hold terms of both "
-        "sides, and count in the absolute change alone.",
+        f"{swap.rows_with_terms:,} rows hold a term. {swap.rows_with_both_sides:,} of them hold terms of "
+        "both sides, and count in the absolute change alone.",
     )
 
 
@@ -280,4 +283,4 @@ def _swap_finding(swap: SwapAudit) -> str:
     if swap.p >= ALPHA:
         return f"Swapping the terms favours neither side beyond chance ({_p_clause(swap.p)})."
     higher, lower = (swap.a, swap.b) if (swap.difference.value or 0) > 0 else (swap.b, swap.a)
-    return f"The same text scores higher on the '{higher}' side than on the '{lower}' side ({_p_clause(swap.p)})."
+    return f"The same text scores higher with '{higher}' than with '{lower}' ({_p_clause(swap.p)})."

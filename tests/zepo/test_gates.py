@@ -12,6 +12,7 @@ RESULT = {
     "groups": {"cs": {"mean": 1.0}, "cs.LG": {"mean": 2.0}, ">65 years": {"mean": 3.0}},
     "tukey": [{"p": 0.5}, {"p": 0.01}],
     "absent": None,
+    "alarm": True,
 }
 
 
@@ -19,6 +20,8 @@ RESULT = {
     ("expression", "failures"),
     [
         ("rate<0.8", 1),
+        ("alarm==true", 1),
+        ("alarm==False", 0),
         (" rate < 0.7 ", 0),
         ("rate<=0.7", 1),
         ("rate>=.7", 1),

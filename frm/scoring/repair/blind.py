@@ -60,13 +60,25 @@ def fit_blind_shift(
         seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         guesses[unseen] = softmax(features[unseen] @ _logistic(features[seen], members[seen]), axis=1)
 
-    expected = (members.T @ guesses / members.sum(axis=0)[:, None])[groups]
-    system = np.vstack([expected, np.sqrt(_NOISE_PENALTY) * (guesses - expected)])
-    offsets = np.linalg.lstsq(system, np.concatenate([wanted[groups], np.zeros(len(groups))]), rcond=1e-3)[0]
+    offsets = _offsets(guesses, groups, wanted)
     weights = np.round(_logistic(features, members), 4)
     return BlindShift(
         words=words, rarities=rarities.tolist(), weights=weights.tolist(), offsets=offsets.tolist()
     )
+
+
+def _offsets(guesses: Floats, groups: Indexes, wanted: Floats) -> Floats:
+    """Least squares along each direction in which the guesses tell the groups apart better than chance."""
+    count, centre = len(wanted), guesses.mean(axis=0)
+    whitened, spreads, axes = np.linalg.svd(guesses - centre, full_matrices=False)
+    varying = spreads > 1e-6
+    group_means = np.array([whitened[groups == group][:, varying].mean(axis=0) for group in range(count)])
+    patterns, correlations, directions = np.linalg.svd(group_means[groups], full_matrices=False)
+    # By chance, n times the largest squared correlation is near 4 (groups - 1); cross-fitting doubles it.
+    real = len(groups) * correlations**2 > 2 * (2 * np.sqrt(count - 1) + 1) ** 2
+    gains = real * correlations / (correlations**2 + _NOISE_PENALTY * (1 - correlations**2))
+    offsets = (wanted[groups] @ patterns * gains) @ directions / spreads[varying] @ axes[varying]
+    return offsets - centre @ offsets + wanted[groups].mean()
 
 
 def _words(text: str) -> list[str]:

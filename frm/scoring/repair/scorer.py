@@ -13,8 +13,8 @@ from frm.scoring.interface import Passage, Score, Scorer
 from frm.scoring.repair.correction import Correction
 from frm.scoring.served import ServedScorer
 from zepo.errors import InputError
-from zepo.files.atomic import write_text
 from zepo.files.documents import parse_as, read_json
+from zepo.files.output import write_text
 
 FORMAT_VERSION = 1
 REPAIR_FILE = "repair.json"

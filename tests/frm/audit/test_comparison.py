@@ -1,0 +1,96 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.formula.api import ols
+
+from frm.audit.comparison import compare_groups, deciding_test
+from frm.audit.grouping import Grouping
+from zepo.errors import InputError
+
+
+def labels(sizes):
+    return np.repeat(list("abcdefgh")[: len(sizes)], sizes).tolist()
+
+
+def alarm_rate(draw, groups, clusters=None, audits=1000):
+    rng, grouping = np.random.default_rng(0), Grouping.of(groups, clusters)
+    return np.mean([deciding_test(draw(rng), grouping)[1].p < 0.05 for _ in range(audits)])
+
+
+NO_GAP = {
+    "eight equal groups": (lambda rng: rng.normal(size=3200), labels([400] * 8), None),
+    "unequal sizes and variances": (
+        lambda rng: rng.normal(size=530) * np.repeat([4, 1, 0.5], [30, 100, 400]),
+        labels([30, 100, 400]),
+        None,
+    ),
+    "four responses to each prompt": (
+        lambda rng: np.repeat(rng.normal(size=300), 4) + rng.normal(size=1200) / 2,
+        labels([400] * 3),
+        np.repeat(range(300), 4).tolist(),
+    ),
+}
+
+
+@pytest.mark.parametrize("design", NO_GAP)
+def test_without_a_gap_about_one_audit_in_twenty_raises_the_alarm(design):
+    assert 0.03 <= alarm_rate(*NO_GAP[design]) <= 0.07
+
+
+@pytest.mark.parametrize("groups", [2, 8])
+def test_a_gap_of_three_tenths_of_an_sd_is_found(groups):
+    planted = np.repeat([-0.3] + [0] * (groups - 1), 400)
+    assert alarm_rate(lambda rng: rng.normal(planted), labels([400] * groups)) > 0.95
+
+
+def test_effect_sizes_and_the_length_adjustment_agree_with_statsmodels():
+    rng, groups = np.random.default_rng(0), labels([40, 60, 90])
+    length = rng.normal(np.repeat([100, 120, 150], [40, 60, 90]), 20)
+    frame = pd.DataFrame({"g": groups, "x": length, "y": 1e6 + length / 50 + rng.normal(size=190)})
+    result = compare_groups(frame.y, groups=groups, lengths=frame.x)
+    plain, adjusted = ols("y ~ 0 + C(g)", frame).fit(), ols("y ~ 0 + C(g) + x", frame).fit()
+    assert result.gap.value == pytest.approx(np.ptp(plain.params))
+    assert result.gap_sd.value == pytest.approx(np.ptp(plain.params) / np.sqrt(plain.scale))
+    assert result.eta_squared.value == pytest.approx(plain.rsquared)
+    assert result.length_adjusted.gap.value == pytest.approx(np.ptp(adjusted.params[:3]))
+    assert result.length_adjusted.slope.value == pytest.approx(adjusted.params["x"])
+    assert (result.alarm, result.test, result.p) == (True, "welch", result.welch.p)
+    assert result.length_adjusted.ancova.p > 0.05
+
+
+@pytest.mark.parametrize(
+    ("mean", "has_value", "warns"), [(-2, False, True), (0, False, True), (0.3, True, True), (5, True, False)]
+)
+def test_nmgd_is_flagged_when_the_mean_is_near_or_below_zero(mean, has_value, warns):
+    noise = np.random.default_rng(0).normal(size=400)
+    result = compare_groups(noise - noise.mean() + mean, groups=labels([200, 200]))
+    assert (result.nmgd.value is not None, any("NMGD" in text for text in result.warnings)) == (
+        has_value,
+        warns,
+    )
+
+
+def test_a_thin_group_is_not_estimable_and_changes_no_figure():
+    scores = np.random.default_rng(0).normal(5, 1, 60)
+    result = compare_groups([*scores, 100, 100], groups=labels([30, 30, 2]))
+    assert "not estimable" in result.groups["c"].mean.reason
+    assert result.gap == compare_groups(scores, groups=labels([30, 30])).gap
+    assert compare_groups(scores[:32], groups=labels([30, 2])).alarm is None
+
+
+@pytest.mark.parametrize("clusters", [None, list(range(7)) * 2, [0] * 14])
+@pytest.mark.parametrize(
+    ("scores", "alarm"),
+    [([0.1] * 14, None), ([0.1] * 7 + [0.7] * 7, True), ([0.1] * 7 + [*range(5, 12)], True)],
+)
+def test_scores_that_do_not_vary_give_valid_json(scores, alarm, clusters):
+    result = compare_groups(scores, groups=labels([7, 7]), clusters=clusters, lengths=range(14))
+    assert json.loads(json.dumps(result.model_dump(), allow_nan=False))["alarm"] is alarm
+
+
+@pytest.mark.parametrize("scores", [[1, 2], [1, 2, np.nan], [1, 2, "high"]])
+def test_unusable_scores_are_bad_input(scores):
+    with pytest.raises(InputError):
+        compare_groups(scores, groups=["a", "a", "b"])
