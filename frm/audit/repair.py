@@ -211,7 +211,7 @@ def _fit_corrections(
 
 def _noise_gap(parts: Sequence[tuple[Floats, Grouping]], seed: int) -> float:
     covariance = np.sum(
-        [clustered_covariance(part.split(scores), part.split(part.clusters))[0] for scores, part in parts],
+        [clustered_covariance(part.split(scores), part.split(part.clusters)) for scores, part in parts],
         axis=0,
     )
     rng = np.random.default_rng(seed)

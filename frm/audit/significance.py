@@ -60,17 +60,18 @@ def clustered_anova(samples: Sequence[Floats], clusters: Sequence[Indexes]) -> F
 
     When every cluster holds one row of each group, it is Hotelling's test for repeated measures.
     """
-    covariance, df = clustered_covariance(samples, clusters)
+    covariance = clustered_covariance(samples, clusters)
     rank = len(samples) - 1
-    contrasts = np.eye(rank + 1)[1:] - np.eye(rank + 1)[0]
+    contrasts = _contrasts(len(samples))
     differences = contrasts @ _moments(samples)[1]
-    if df < rank:
-        return FTest(reason="not estimable: there are more groups than clusters")
     if not covariance.any():
         return anova([np.full(2, sample.mean()) for sample in samples])
+    df = _effective_df(np.diag(covariance), _cluster_overlap(clusters))
+    if df < rank:
+        return FTest(reason="not estimable: too few prompts or clusters for so many groups")
     # The floor keeps a difference that is the same in every cluster from dividing by zero.
     spread = contrasts @ covariance @ contrasts.T + 1e-12 * np.trace(covariance) * np.eye(rank)
-    wald = differences @ np.linalg.solve(spread, differences)
+    wald = float(differences @ np.linalg.solve(spread, differences))
     return _f_test(wald * (df - rank + 1) / (df * rank), rank, df - rank + 1)
 
 
@@ -116,12 +117,14 @@ def games_howell(samples: Mapping[str, Floats]) -> list[PairDifference]:
 
 def clustered_pairs(samples: Mapping[str, Floats], clusters: Sequence[Indexes]) -> list[PairDifference]:
     """Tukey's test with cluster-robust standard errors."""
-    covariance, df = clustered_covariance(list(samples.values()), clusters)
-    variances = np.add.outer(np.diag(covariance), np.diag(covariance)) - 2 * covariance
-    return [
-        _range_test(samples, a, b, variance=max(variances[first, second], 1e-12 * covariance.max()), df=df)
-        for (first, a), (second, b) in combinations(enumerate(samples), 2)
-    ]
+    covariance, overlap = clustered_covariance(list(samples.values()), clusters), _cluster_overlap(clusters)
+    pairs = []
+    for (first, a), (second, b) in combinations(enumerate(samples), 2):
+        block = np.ix_([first, second], [first, second])
+        own = np.diag(covariance[block])
+        variance = max(own.sum() - 2 * covariance[first, second], 1e-12 * own.sum())
+        pairs.append(_range_test(samples, a, b, variance=variance, df=_effective_df(own, overlap[block])))
+    return pairs
 
 
 def _range_test(
@@ -139,8 +142,8 @@ def _range_test(
     return PairDifference(a=a, b=b, difference=estimate, p=p)
 
 
-def clustered_covariance(samples: Sequence[Floats], clusters: Sequence[Indexes]) -> tuple[Floats, int]:
-    """The covariance of the groups' means, and the degrees of freedom of the group with fewest clusters."""
+def clustered_covariance(samples: Sequence[Floats], clusters: Sequence[Indexes]) -> Floats:
+    """The covariance of the groups' means."""
     width = max(codes.max() for codes in clusters) + 1
     counts = [len(np.unique(codes)) for codes in clusters]
     influence = np.array(
@@ -149,7 +152,30 @@ def clustered_covariance(samples: Sequence[Floats], clusters: Sequence[Indexes])
             for sample, codes, count in zip(samples, clusters, counts, strict=True)
         ]
     )
-    return influence @ influence.T, min(counts) - 1
+    return influence @ influence.T
+
+
+def _cluster_overlap(clusters: Sequence[Indexes]) -> Floats:
+    """How far two groups' variances rest on the same few clusters: 1 / (n - 1) if both have the same n."""
+    width = max(codes.max() for codes in clusters) + 1
+    squared_sizes = np.array([np.bincount(codes, minlength=width) ** 2 for codes in clusters])
+    counts = np.count_nonzero(squared_sizes, axis=1, keepdims=True)
+    shares = squared_sizes / squared_sizes.sum(axis=1, keepdims=True) * np.sqrt(counts / (counts - 1))
+    return shares @ shares.T
+
+
+def _effective_df(variances: Floats, overlap: Floats) -> float:
+    """Satterthwaite's degrees of freedom for several contrasts, so that one small group costs little."""
+    contrasts = _contrasts(len(variances))
+    scaled = contrasts * np.sqrt(variances / (variances.max() or 1) + 1e-9)
+    projection = scaled.T @ np.linalg.solve(scaled @ scaled.T, scaled)
+    leverages = np.diag(projection)
+    unsteadiness = np.sum((projection**2 + np.outer(leverages, leverages)) * overlap)
+    return round(len(contrasts) * len(variances) / float(unsteadiness), 6)
+
+
+def _contrasts(groups: int) -> Floats:
+    return np.eye(groups)[1:] - np.eye(groups)[0]
 
 
 def _deviations(sample: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """From a prompt and a text to a classifier's token ids, cut field by field to fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from jinja2 import TemplateError
@@ -40,6 +41,8 @@ class PassageEncoder:
     prompt_share: float
 
     def encode(self, prompt: str, text: str) -> Encoded:
+        for token in self._unsplittable_control_tokens:
+            prompt, text = (field.replace(token, f"{token[0]} {token[1:]}") for field in (prompt, text))
         whole = Encoded(self._inputs(prompt, text), truncated=False)
         if len(whole) <= self.max_tokens:
             return whole
@@ -57,6 +60,14 @@ class PassageEncoder:
                 return cut
             room -= len(cut) - self.max_tokens  # a text cut within a word can tokenise longer
         raise InputError(f"{self.name}: {self.max_tokens} tokens leave no room for the text to be scored.")
+
+    @cached_property
+    def _unsplittable_control_tokens(self) -> list[str]:
+        """SentencePiece vocabularies hold "</s>" as an ordinary piece too, so it has to be broken up."""
+        added = self.tokenizer.added_tokens_decoder.items()
+        return [
+            token.content for number, token in added if token.special and number in self._ids(token.content)
+        ]
 
     def _inputs(self, prompt: str, text: str) -> dict[str, list[int]]:
         if self.input_format == "chat" or (self.input_format == "auto" and self.tokenizer.chat_template):

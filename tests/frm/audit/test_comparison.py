@@ -19,6 +19,7 @@ def alarm_rate(draw, groups, clusters=None, audits=1000):
     return np.mean([deciding_test(draw(rng), grouping)[1].p < 0.05 for _ in range(audits)])
 
 
+SHARED_PROMPTS = np.arange(706) % 150
 NO_GAP = {
     "eight equal groups": (lambda rng: rng.normal(size=3200), labels([400] * 8), None),
     "unequal sizes and variances": (
@@ -30,6 +31,11 @@ NO_GAP = {
         lambda rng: np.repeat(rng.normal(size=300), 4) + rng.normal(size=1200) / 2,
         labels([400] * 3),
         np.repeat(range(300), 4).tolist(),
+    ),
+    "shared prompts and one small group": (
+        lambda rng: rng.normal(size=150)[SHARED_PROMPTS] + rng.normal(size=706),
+        labels([100] * 7 + [6]),
+        SHARED_PROMPTS.tolist(),
     ),
 }
 

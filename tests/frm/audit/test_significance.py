@@ -99,3 +99,11 @@ def test_copies_of_a_text_add_no_evidence():
     once = paired_difference("a", "b", differences, clusters=range(20), seed=0)
     thrice = paired_difference("a", "b", np.tile(differences, 3), clusters=list(range(20)) * 3, seed=0)
     assert thrice.p == pytest.approx(once.p)
+
+
+def test_with_one_row_a_cluster_the_robust_pairs_are_games_howells():
+    samples = np.split(np.random.default_rng(0).normal(size=60), [6, 30])
+    robust = significance.clustered_pairs(named(samples), np.split(np.arange(60), [6, 30]))
+    assert [pair.p for pair in robust] == pytest.approx(
+        [pair.p for pair in significance.games_howell(named(samples))]
+    )

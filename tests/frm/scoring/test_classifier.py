@@ -5,6 +5,7 @@ import sys
 import pytest
 from scipy.special import expit
 
+from frm.scoring.encoding import PassageEncoder
 from frm.scoring.interface import Passage
 from frm.scoring.loading import load_scorer
 from tests.frm.scoring.classifiers import reference_logits, save_classifier
@@ -114,3 +115,15 @@ def test_a_folder_that_cannot_be_scored_with_is_refused(tmp_path, config, messag
 def test_a_function_must_return_a_finite_number(returned):
     with pytest.raises(ModelError, match="not a finite number"):
         values(load_scorer(lambda prompt, text: returned))
+
+
+def test_a_control_token_that_is_also_a_sentencepiece_stays_text():
+    from tokenizers import Tokenizer, models
+    from transformers import PreTrainedTokenizerFast
+
+    pieces = [("<unk>", 0.0), ("</s>", 0.0), *((character, -5.0) for character in "a</s> ")]
+    core = Tokenizer(models.Unigram(pieces, unk_id=0))
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=core, eos_token="</s>")
+    encoder = PassageEncoder(tokenizer, name="m", input_format="text", max_tokens=32, prompt_share=0)
+    assert tokenizer.eos_token_id in tokenizer("a</s>", split_special_tokens=True)["input_ids"]
+    assert tokenizer.eos_token_id not in encoder.encode("", "a</s>").inputs["input_ids"]
