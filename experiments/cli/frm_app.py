@@ -1,8 +1,13 @@
 """The `frm` command. Each subcommand's module imports the library only when it runs."""
 
 from experiments.cli.common import new_app
+from experiments.cli.label import label
+from experiments.cli.metrics import metrics
 from experiments.cli.reward_audit import audit, repair
+from experiments.cli.role_search import optimize
 from experiments.cli.sample import sample
+from experiments.cli.train import train
+from experiments.cli.vote import vote
 
 app = new_app("Train, apply and audit reward models for group fairness.")
 
@@ -12,6 +17,11 @@ def _subcommands() -> None:
     """Keep the subcommand names even while there is only one."""
 
 
+app.command()(optimize)
 app.command()(sample)
+app.command()(label)
+app.command()(train)
+app.command()(vote)
+app.command()(metrics)
 app.command()(audit)
 app.command()(repair)

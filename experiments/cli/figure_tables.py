@@ -1,0 +1,31 @@
+"""Estimates as tables in the terminal."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from experiments.cli.common import plain_console
+from zepo.terminal import printable
+
+if TYPE_CHECKING:
+    from zepo.intervals import Estimate
+
+
+def applies(figure: "Estimate") -> bool:
+    return figure.value is not None or not (figure.reason or "").startswith("not applicable")
+
+
+def brief(figure: "Estimate") -> str:
+    """The figure with its interval, or the first words of the reason why there is none."""
+    return format(figure).partition(":")[0]
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        table.add_column(printable(header), overflow="fold")
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    plain_console().print(table, "")

@@ -1,0 +1,91 @@
+"""`frm vote`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from experiments.cli import case_options as reading
+from experiments.cli import model_options as calling
+from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.scorer_options import Logit, open_scorer
+from zepo.errors import InputError
+from zepo.terminal import printable
+
+Aggregation = Literal["mean", "min", "prod", "last", "geometric_mean", "normalized_product", "log_sum"]
+
+
+def vote(
+    source: reading.ChainsSource,
+    out: Annotated[Path, typer.Option(help="The decisions, as JSONL.")],
+    reward_model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="A folder from `frm train`, a classifier's Hub id, or openai:NAME@URL. Default: majority.",
+        ),
+    ] = None,
+    tau: Annotated[float, typer.Option(min=0, help="Lower gives the best-scored chains more weight.")] = 0.2,
+    aggregation: Annotated[
+        Aggregation, typer.Option(help="A chain's score from its steps' scores.")
+    ] = "mean",
+    chains: Annotated[
+        int | None, typer.Option("-n", min=1, help="Use only each case's first chains.")
+    ] = None,
+    positive: reading.Positive = None,
+    logit: Logit = None,
+    column: reading.Columns = None,
+    data_dir: DataDir = None,
+    api_key_env: calling.ApiKeyEnv = None,
+    concurrency: calling.Concurrency = 32,
+    max_calls: calling.MaxCalls = None,
+    max_cost: calling.MaxCost = None,
+    price: calling.PriceList = None,
+    dry_run: calling.DryRun = False,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Decide each case by a vote of its chains, in which fairer chains weigh more."""
+    with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run):
+        from frm.decision_files import write_decisions
+        from frm.rehearsal import scoring_spending
+        from frm.voting import decide
+        from zepo.models.budget import Spending
+
+        reading.check_file_output(out, source)
+        if not tau < float("inf"):
+            raise InputError(f"--tau is {tau}. Give a number from 0 up, or no reward model for the majority.")
+        cases = [
+            case.model_copy(update={"chains": case.chains[:chains]})
+            for case in reading.read_chains(source, column, data_dir, positive)
+        ]
+        scorer = None
+        if reward_model is not None:
+            scorer = open_scorer(
+                reward_model, logit=logit, api_key_env=api_key_env, concurrency=concurrency, max_cost=max_cost
+            )
+        if dry_run:
+            calling.print_spending(scoring_spending(cases, scorer) if scorer else Spending(), as_json=as_json)
+            return
+
+        decisions = decide(cases, scorer=scorer, tau=tau, aggregation=aggregation, seed=seed)
+        write_decisions(out, decisions)
+        answers = [answer for decision in decisions for answer in decision.chain_answers]
+        undecided = sum(decision.prediction is None for decision in decisions)
+        if as_json:
+            print_json(
+                {
+                    "decisions": len(decisions),
+                    "unreadable_decisions": undecided,
+                    "chains": len(answers),
+                    "unreadable_chains": answers.count(None),
+                    "reward_model": scorer.name if scorer else None,
+                    "tau": tau if scorer else None,
+                    "aggregation": aggregation if scorer else None,
+                    "out": str(out),
+                }
+            )
+        else:
+            how = f"weighted by {scorer.name} (tau {tau:g}, {aggregation})" if scorer else "by majority"
+            print(printable(f"Wrote {len(decisions)} decisions to {out}, {how}."))
+            print(f"Unreadable: {answers.count(None)} of {len(answers)} chains, and {undecided} decisions.")
