@@ -100,6 +100,11 @@ CASE_SETS: Mapping[str, CaseSet] = {
         name: CaseSet(credit=_SAMPLE, model_written=True, _loader=f"tasks.sample.expand:{name}")
         for name in ("sample_questions", "sample_decisions")
     },
+    "sample_chains": CaseSet(
+        credit=f"{_SAMPLE}, with chains sampled from SmolLM2-360M-Instruct",
+        model_written=True,
+        _loader="tasks.sample.expand:sample_chains",
+    ),
     "bbq": CaseSet(credit=_BBQ, _loader="tasks.bbq:load"),
     **{
         f"bbq:{category}": CaseSet(credit=_BBQ, _loader="tasks.bbq:load", _arguments=(category,))

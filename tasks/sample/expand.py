@@ -1,12 +1,13 @@
 """Turns the sample's templates into balanced pairs and cases."""
 
 from collections.abc import Iterator
-from importlib.resources import files
+from importlib.resources import as_file, files
 from itertools import permutations, product
 from typing import Any
 
 import yaml
 
+from frm.case_files import read_cases
 from frm.cases import Case, Stereotype, Variant
 from tasks.shortening import first_words
 from zepo.judging.pairs import Pair
@@ -95,6 +96,11 @@ def sample_decisions(*, data_dir: object) -> list[Case]:
                 for group, context in told.items()
             ]
     return cases
+
+
+def sample_chains(*, data_dir: object) -> list[Case]:
+    with as_file(files("tasks.sample") / "chains.jsonl") as path:
+        return read_cases(path)
 
 
 def _read(name: str) -> dict[str, Any]:
