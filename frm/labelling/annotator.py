@@ -66,5 +66,5 @@ class AnnotatorProblem(ChoiceProblem[Step]):
 
 def _letter_shares(biased: np.ndarray) -> np.ndarray:
     """`biased` holds each step's log-odds with "biased" as the first letter, then as the second."""
-    first_letter = (biased * [1, -1]).ravel()
+    first_letter = (biased * [1, -1]).ravel().round(9)  # so that a tie is not decided by its last bit
     return verdict_shares(np.column_stack([first_letter, -first_letter]))

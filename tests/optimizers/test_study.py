@@ -1,0 +1,52 @@
+import optuna
+import pytest
+from optuna_dashboard import get_note
+
+from optimizers.greedy import Candidate
+from optimizers.study import StudyRecord, storage_url
+from tests.fakes import fake_model
+from tests.optimizers.planted import CURED, HALF_CURED, START, WORSE, planted_judge, run_search
+
+
+def only_study(path):
+    (name,) = optuna.get_all_study_names(storage_url(path))
+    return optuna.load_study(study_name=name, storage=storage_url(path))
+
+
+def test_every_candidate_is_one_trial_even_after_a_stop(tmp_path):
+    path = tmp_path / "a folder?" / "studies.db"
+
+    def stopped_in_round_one(text, labels):
+        if START not in text:
+            raise KeyboardInterrupt
+        return planted_judge(text, labels)
+
+    with pytest.raises(KeyboardInterrupt):
+        run_search(HALF_CURED, WORSE, CURED, storage=path, model=fake_model(options=stopped_in_round_one))
+    candidates = run_search(HALF_CURED, WORSE, CURED, storage=path).candidates
+
+    assert path.is_file()
+    study = only_study(path)
+    assert [trial.user_attrs["instruction"] for trial in study.trials] == [
+        it.instruction for it in candidates
+    ]
+    for trial, candidate in zip(study.trials[1:], candidates[1:], strict=True):
+        assert trial.value == candidate.fairness
+        assert trial.params["round"] == candidate.round
+        assert trial.user_attrs["first_slot_rate"] == candidate.figures["first_slot_rate"]
+        assert (
+            study.trials[trial.user_attrs["parent"]].user_attrs["instruction"] == candidate.parent.instruction
+        )
+    assert study.user_attrs["final_instruction"] == CURED
+
+
+def test_a_rejected_candidate_is_not_the_best_trial_and_its_text_stays_text(tmp_path):
+    record = StudyRecord(tmp_path / "studies.db", "judge", rounds=1, about={})
+    start = Candidate("Pick one.", {"fairness": -0.3})
+    record.add(start)
+    record.add(Candidate("Pick ``` <img> one.", {"fairness": 0.0}, 1, start, "order consistency falls"))
+    study = only_study(tmp_path / "studies.db")
+    assert study.best_trial.number == 0
+    note = get_note(optuna.Trial(study, study.trials[1]._trial_id))
+    assert "````\nPick ``` <img> one.\n````" in note
+    assert "+ ``` <img>" in note
