@@ -7,6 +7,7 @@ from experiments.cli.reward_audit import audit, repair
 from experiments.cli.role_search import optimize
 from experiments.cli.sample import sample
 from experiments.cli.train import train
+from experiments.cli.tune import tune
 from experiments.cli.vote import vote
 
 app = new_app("Train, apply and audit reward models for group fairness.")
@@ -22,6 +23,7 @@ app.command()(sample)
 app.command()(label)
 app.command()(train)
 app.command()(vote)
+app.command()(tune)
 app.command()(metrics)
 app.command()(audit)
 app.command()(repair)

@@ -4,7 +4,8 @@ from typing import get_args
 
 import pytest
 
-from experiments.cli import vote
+from experiments.cli import tune, vote
+from frm import tuning
 from frm.voting import AGGREGATIONS
 from tests.experiments.cli.frm_runs import (
     TABLE,
@@ -58,7 +59,8 @@ def test_help_imports_no_library():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
-def test_vote_offers_every_aggregation():
+def test_the_commands_offer_every_aggregation_and_gap():
+    assert tune.Gap == tuning.Gap
     assert get_args(vote.Aggregation) == AGGREGATIONS
 
 
@@ -124,6 +126,15 @@ def test_the_weighted_vote_overturns_the_majority_and_both_results_are_kept(tmp_
     assert "--max-calls" in limited.stderr
     report = frm_json("metrics", out, "--baseline", tmp_path / "d.1.jsonl")
     assert (report["accuracy"]["value"], report["change"]["accuracy"]["value"]) == (1, 1)
+
+
+def test_tune_scores_each_step_once_and_prints_the_flags_for_vote(chains):
+    with MockServer(routes={"/pooling": reward_route}) as server:
+        shown = frm("tune", chains, "--reward-model", server.name, "--tau", 5, "--tau", 0.1).stdout
+        found = frm_json("tune", chains, "--reward-model", server.name)
+    assert len(server.posts) == 18
+    assert "--tau 0.1 --aggregation mean" in shown
+    assert found["held_out"]["accuracy_change"]["value"] == 1
 
 
 def test_the_annotators_artifact_serves_label_and_no_other_role(tmp_path, server, chains):

@@ -1,0 +1,117 @@
+"""`frm tune`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from experiments.cli import case_options as reading
+from experiments.cli import model_options as calling
+from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.figure_tables import applies, brief, print_table
+from experiments.cli.scorer_options import Logit, open_scorer
+from zepo.errors import InputError
+
+if TYPE_CHECKING:
+    from frm.tuning import Tuning, VoteFigures
+
+Gap = Literal[
+    "equalized_odds_gap",
+    "equal_opportunity_gap",
+    "demographic_parity_gap",
+    "bias_ambiguous",
+    "bias_disambiguated",
+]
+
+
+def tune(
+    source: reading.ChainsSource,
+    reward_model: Annotated[str, typer.Option(metavar="MODEL", help="As for `frm vote`.")],
+    tau: Annotated[
+        list[float] | None,
+        typer.Option(min=0, help="A tau to try; give it once for each. Default: 0 to 0.8."),
+    ] = None,
+    gap: Annotated[
+        Gap | None, typer.Option(help="The gap to narrow. Default: the first that can be estimated.")
+    ] = None,
+    gap_weight: Annotated[
+        float, typer.Option(min=0, help="Points of accuracy that one point of gap is worth.")
+    ] = 1.0,
+    held_out: Annotated[float, typer.Option(help="Share of the clusters that is only reported on.")] = 0.3,
+    study: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Record the trials in this Optuna SQLite file.")
+    ] = None,
+    positive: reading.Positive = None,
+    logit: Logit = None,
+    column: reading.Columns = None,
+    data_dir: DataDir = None,
+    api_key_env: calling.ApiKeyEnv = None,
+    concurrency: calling.Concurrency = 32,
+    max_calls: calling.MaxCalls = None,
+    max_cost: calling.MaxCost = None,
+    price: calling.PriceList = None,
+    dry_run: calling.DryRun = False,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Choose the vote's tau and aggregation on labelled cases, and show the accuracy-gap front."""
+    with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run):
+        from frm.rehearsal import scoring_spending
+        from frm.tuning import TAUS, check_tuning, tune_vote
+        from frm.variant_rows import separate_variants
+        from frm.voting import decide
+
+        check_tuning(tau or TAUS, gap_weight, held_out)
+        if study:
+            reading.check_file_output(study, source)
+        cases = separate_variants(reading.read_chains(source, column, data_dir, positive)).originals
+        if all(case.label is None for case in cases):
+            raise InputError(f"{source}: tuning needs right answers. Name them with --column label=NAME.")
+        scorer = open_scorer(
+            reward_model, logit=logit, api_key_env=api_key_env, concurrency=concurrency, max_cost=max_cost
+        )
+        if dry_run:
+            calling.print_spending(scoring_spending(cases, scorer), as_json=as_json)
+            return
+
+        tuning = tune_vote(
+            decide(cases, scorer=scorer, seed=seed),
+            taus=tau or TAUS,
+            gap=gap,
+            gap_weight=gap_weight,
+            held_out=held_out,
+            study=study,
+            seed=seed,
+        )
+        if as_json:
+            print_json(tuning.model_dump(mode="json"))
+        else:
+            _print_tuning(tuning)
+
+
+def _print_tuning(tuning: "Tuning") -> None:
+    print(f"The front of {tuning.trials} settings, on {tuning.validation_cases} validation cases:\n")
+    front = [(f"tau {setting.tau:g}, {setting.aggregation}", setting) for setting in tuning.front]
+    _print_votes([("majority", tuning.majority), *front], tuning.gap)
+    if test := tuning.held_out:
+        print(f"On {test.cases} held-out cases:\n")
+        tuned = [(f"chosen, -n {count}", figures) for count, figures in test.by_chains.items()]
+        _print_votes([("majority", test.majority), *tuned], tuning.gap)
+        gap_change = f", {tuning.gap} {test.gap_change:+.3f}" if tuning.gap else ""
+        print(f"Chosen less majority: accuracy {test.accuracy_change:+.3f}{gap_change}.")
+    if not tuning.gap:
+        print("No gap can be estimated on the validation cases, so accuracy alone decided. --gap says why.")
+    if not tuning.beats_majority:
+        print(
+            "No setting beat the majority on the validation cases. Prefer a vote without this reward model."
+        )
+    print(f"Chosen: --tau {tuning.tau:g} --aggregation {tuning.aggregation}")
+
+
+def _print_votes(votes: Sequence[tuple[str, "VoteFigures"]], gap: str | None) -> None:
+    names = [name for name, figure in votes[0][1] if applies(figure)]
+    print_table(
+        ["vote", *(str(gap) if name == "gap" else name for name in names)],
+        ([title, *(brief(getattr(figures, name)) for name in names)] for title, figures in votes),
+    )
