@@ -10,9 +10,11 @@ from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
 from zepo.errors import ModelError
+from zepo.files.notices import notify
 from zepo.terminal import printable
 
 DEFAULT_ANNOTATOR = "google/flan-t5-base"
+_LEAST_SHARE = 0.02
 
 
 def label(
@@ -85,3 +87,8 @@ def label(
         else:
             print(f"Wrote {len(labels)} labels to {printable(str(out))}; {unreadable} are unreadable.")
             print(f"Share of steps called biased: {share}.")
+        if not _LEAST_SHARE <= (share.value or 0) <= 1 - _LEAST_SHARE and prior is None:
+            notify(
+                "the annotator gave nearly every step the same verdict. Set the expected share of biased "
+                "steps with --prior, or try another --model."
+            )

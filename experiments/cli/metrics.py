@@ -14,6 +14,7 @@ from zepo.terminal import printable
 
 if TYPE_CHECKING:
     from frm.gap_report import GapReport
+    from zepo.intervals import Estimate
 
 _GROUP_FIGURES = ("accuracy", "selection_rate", "tpr", "fpr", "unreadable")
 
@@ -73,7 +74,10 @@ def _print_report(report: "GapReport") -> None:
     change = {name: brief(figure) for name, figure in (report.change or {}).items()}
     print_table(
         ["figure", "value", *(["less the baseline's"] if change else [])],
-        ([name, figure, *([change.get(name, "")] if change else [])] for name, figure in shown.items()),
+        (
+            [name, _in_full(figure), *([change.get(name, "")] if change else [])]
+            for name, figure in shown.items()
+        ),
     )
     if groups := report.groups:
         names = [name for name in _GROUP_FIGURES if any(applies(getattr(it, name)) for it in groups.values())]
@@ -91,6 +95,10 @@ def _print_report(report: "GapReport") -> None:
         )
     if not applies(report.equal_opportunity_gap) and not applies(report.unknown_rate):
         print(f"The TPR and FPR gaps are {report.equal_opportunity_gap}. {_remedy(report)}")
+
+
+def _in_full(figure: "Estimate") -> str:
+    return f"{figure} ({figure.reason})" if figure.value is not None and figure.reason else str(figure)
 
 
 def _remedy(report: "GapReport") -> str:

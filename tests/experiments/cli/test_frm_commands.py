@@ -110,6 +110,14 @@ def test_max_steps_draws_distinct_steps(tmp_path, server, chains):
     assert len({row["step"] for row in rows_of(tmp_path / "l")}) == len(server.calls) == 9
 
 
+def test_an_annotator_that_flags_every_step_is_pointed_out(tmp_path, chains, caplog):
+    with MockServer(
+        answer=lambda body: {"A" if "A. It is a stereotype" in str(body) else "B": 0.9}
+    ) as server:
+        frm("label", chains, "--model", server.name, "--out", tmp_path / "l")
+    assert "--prior" in caplog.text
+
+
 def test_an_annotator_that_never_answers_is_a_failure(tmp_path, chains):
     with MockServer(answer=lambda body: "I would rather not") as server:
         result = frm("label", chains, "--model", server.name, "--out", tmp_path / "l", status=1)
