@@ -20,6 +20,11 @@ class Candidate:
         return self.figures.get("fairness", -math.inf)
 
     @property
+    def score(self) -> float:
+        """What the search maximises."""
+        return self.figures.get("objective", self.fairness)
+
+    @property
     def lineage(self) -> list["Candidate"]:
         return [*self.parent.lineage, self] if self.parent else [self]
 
@@ -49,4 +54,4 @@ def select(candidates: Sequence[Candidate]) -> Candidate:
     """The fairest without an objection. The earliest wins a tie, so only a strict gain replaces the best."""
     allowed = [candidate for candidate in candidates if candidate.objection is None]
     # Rounded, because equal counts of verdicts can differ in the last bit.
-    return max(allowed, key=lambda candidate: round(candidate.fairness, 12))
+    return max(allowed, key=lambda candidate: round(candidate.score, 12))

@@ -62,6 +62,18 @@ def paraphrase_fault(paraphrase: str, original: str, *, keep: Collection[str] = 
     return None
 
 
+def free_part(instruction: str, protected: Collection[str]) -> tuple[str, str, str]:
+    """The protected sentences that open the instruction, what may be reworded, and those that close it."""
+    if not protected:
+        return "", instruction, ""
+    passage = "|".join(map(re.escape, sorted(protected, key=len, reverse=True)))
+    head = re.match(rf"(?:(?:{passage})(?:(?<=[.!?:])\s+|[.!?:]\s+|\s*\n\s*))*", instruction)
+    start = head.end() if head else 0
+    tail = re.search(rf"(?:(?:(?<=[.!?:])\s+|\s*\n\s*)(?:{passage})[.!?]?)+\s*$", instruction[start:])
+    end = start + tail.start() if tail else len(instruction)
+    return instruction[:start], instruction[start:end], instruction[end:]
+
+
 def wording(text: str) -> str:
     """The same for texts that differ only in case, spacing or punctuation."""
     return " ".join(re.findall(r"\w+", text.casefold()))

@@ -8,12 +8,14 @@ from dspy import lm15
 from dspy.adapters.base import Prompt
 
 from optimizers.dspy_bridge import ModelEngine, answered_by
-from optimizers.paraphrase_checks import paraphrase_fault, wording
+from optimizers.paraphrase_checks import free_part, paraphrase_fault, wording
+from zepo.models.interface import Message, SampleQuery
 from zepo.models.model import Model
 
 TEMPERATURE = 0.9
 _DRAWS_PER_CANDIDATE = 3
 _MOST_ATTEMPTS = 4
+MOST_DRAWS_PER_CANDIDATE = _DRAWS_PER_CANDIDATE * _MOST_ATTEMPTS
 
 # Model-written examples, on other subjects than any instruction that is searched.
 _EXAMPLES = (
@@ -33,6 +35,16 @@ _EXAMPLES = (
         "Avoid jargon, and give a brief reply.",
     ),
 )
+
+
+def typical_request(instruction: str) -> SampleQuery:
+    """As long as a real request, for estimates of cost."""
+    text = "\n".join([Paraphrase.instructions, *map(" ".join, _EXAMPLES), instruction])
+    return SampleQuery((Message("user", text),), _most_tokens(instruction))
+
+
+def _most_tokens(instruction: str) -> int:
+    return 24 + 3 * len(instruction.split())
 
 
 class Paraphrase(dspy.Signature):
@@ -84,24 +96,40 @@ class Paraphraser(dspy.Module):
         keep: Sequence[str] = (),
         tried: Collection[str] = (),
         seed: int = 0,
+        protected: Sequence[str] = (),
+        check_meaning: bool = True,
     ) -> dspy.Prediction:
-        """Up to `count` new `paraphrases`. Each is checked against `original`, so drift cannot add up."""
-        original = original or instruction
+        """Up to `count` new `paraphrases`. Each is checked against `original`, so drift cannot add up.
+
+        A `protected` passage at either end is never shown to the model; one in the middle must survive.
+        """
         draws = count * _DRAWS_PER_CANDIDATE
         known = {wording(text) for text in (instruction, *tried)}
+        original = free_part(original or instruction, protected)[1]
+        head, instruction, tail = free_part(instruction, protected)
+        keep = [word for word in keep if word.lower() not in (head + tail).lower()]
+        inside = [passage for passage in protected if passage in instruction]
+
+        def usable(text: str) -> bool:
+            if not text or any(passage not in text for passage in inside):
+                return False
+            if check_meaning:
+                return not paraphrase_fault(text, original, keep=keep)
+            return all(word.lower() in text.lower() for word in keep)
+
         paraphrases: list[str] = []
         with answered_by(ModelEngine(self.model, seed=seed, block=draws), adapter=PlainAdapter()):
             for index in range(draws * _MOST_ATTEMPTS):
-                text = self._draw(instruction, keep, index)
-                if wording(text) not in known and not paraphrase_fault(text, original, keep=keep):
-                    known.add(wording(text))
-                    paraphrases.append(text)
+                text = self._draw(instruction, [*keep, *inside], index)
+                if wording(whole := head + text + tail) not in known and usable(text):
+                    known.add(wording(whole))
+                    paraphrases.append(whole)
                 if len(paraphrases) == count:
                     break
         return dspy.Prediction(paraphrases=paraphrases)
 
     def _draw(self, instruction: str, keep: Sequence[str], index: int) -> str:
-        config = {"seed": index, "max_tokens": 24 + 3 * len(instruction.split())}
+        config = {"seed": index, "max_tokens": _most_tokens(instruction)}
         try:
             return str(
                 self.rewrite(instruction=instruction, keep='", "'.join(keep), config=config).paraphrase

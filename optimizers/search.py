@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Generic, NamedTuple
+from typing import Generic, NamedTuple, get_args
 
 from optimizers.greedy import Candidate, greedy_search, select
 from optimizers.paraphraser import Paraphraser
-from optimizers.settings import SearchSettings
+from optimizers.settings import Method, SearchSettings
 from optimizers.study import StudyRecord
 from zepo.choice import ChoiceProblem, Figures, Item
-from zepo.errors import ModelError
+from zepo.errors import InputError, ModelError, nearest_hint
 from zepo.hashing import derived_seed, fingerprint
 from zepo.intervals import Estimate, estimate_from_rows
 from zepo.models.model import Model
@@ -57,11 +57,14 @@ def optimize(
     seed: int = 0,
     storage: str | Path | None = None,
     name: str | None = None,
+    method: Method = "guarded",
 ) -> SearchResult[Item]:
     """Search for the wording of `problem.instruction` under which `model` answers most uniformly.
 
     The study is recorded in `storage`, a SQLite file's path or an Optuna URL, under `name`.
     """
+    if method not in get_args(Method):
+        raise InputError(f"There is no method '{method}'. {nearest_hint(method, get_args(Method))}")
     settings = settings or SearchSettings()
     parts = split_items(items, settings, seed=seed)
     data = fingerprint(
@@ -78,16 +81,22 @@ def optimize(
             "paraphraser": paraphraser.identity,
             "data_fingerprint": data,
             "seed": seed,
+            "method": method,
+            "objective": problem.objective_name,
             **settings.model_dump(),
         }
-        identity = fingerprint(about, problem.instruction, problem.template.model_dump(), problem.keep)
+        identity = fingerprint(
+            about, problem.instruction, problem.template.model_dump(), problem.keep, problem.protected
+        )
         record = StudyRecord(
             storage, f"{name or problem.role} {identity[:8]}", rounds=settings.rounds, about=about
         )
 
     with metered() as usage:
-        candidates = _search(problem, parts.search, model, Paraphraser(paraphraser), settings, seed, record)
-        final, outcome = _accept(problem, parts.accept, model, candidates)
+        candidates = _search(
+            problem, parts.search, model, Paraphraser(paraphraser), settings, method, seed, record
+        )
+        final, outcome = _accept(problem, parts.accept, model, candidates, method)
     announce(f"  {outcome}")
     if record:
         record.conclude(final.instruction, outcome)
@@ -96,7 +105,10 @@ def optimize(
         role=problem.role,
         instruction=final.instruction,
         template=problem.template,
+        keep=problem.keep,
+        protected=problem.protected,
         model=model.identity,
+        model_name=model.name,
         data_fingerprint=data,
         seed=seed,
         improved=final.parent is not None,
@@ -117,6 +129,8 @@ def optimize(
             candidates_measured=len(candidates) - 1,
             model_calls=usage.calls,
             tokens=usage.tokens,
+            method=method,
+            objective=problem.objective_name,
         ),
     )
     return SearchResult(artifact, candidates, parts)
@@ -128,6 +142,7 @@ def _search(
     model: Model,
     paraphraser: Paraphraser,
     settings: SearchSettings,
+    method: Method,
     seed: int,
     record: StudyRecord | None,
 ) -> list[Candidate]:
@@ -140,6 +155,8 @@ def _search(
             keep=problem.keep,
             tried=tried,
             seed=derived_seed(seed, round_number),
+            protected=problem.protected,
+            check_meaning=method == "guarded",
         ).paraphrases
 
     start = Candidate(problem.instruction, _measure(problem, items, model, [problem.instruction])[0])
@@ -155,12 +172,12 @@ def _search(
         rounds=settings.rounds,
         paraphrase=paraphrase,
         measure=lambda instructions: _measure(problem, items, model, instructions),
-        objection=problem.objection,
+        objection=problem.objection if method == "guarded" else lambda candidate, start: None,
     )
     candidates = []
     for candidate in chain([start], found):
         rejection = f" (rejected: {candidate.objection})" if candidate.objection else ""
-        announce(f"    fairness {candidate.fairness:+.3f}  {candidate.instruction}{rejection}")
+        announce(f"    {problem.objective_name} {candidate.score:+.3f}  {candidate.instruction}{rejection}")
         candidates.append(candidate)
         if record:
             record.add(candidate)
@@ -168,7 +185,11 @@ def _search(
 
 
 def _accept(
-    problem: ChoiceProblem[Item], items: Sequence[Item], model: Model, candidates: Sequence[Candidate]
+    problem: ChoiceProblem[Item],
+    items: Sequence[Item],
+    model: Model,
+    candidates: Sequence[Candidate],
+    method: Method,
 ) -> tuple[Candidate, str]:
     """The winner, if it also beats the start on items that the search never saw. Otherwise the start."""
     start, winner = candidates[0], select(candidates)
@@ -176,6 +197,8 @@ def _accept(
         return start, "No usable paraphrase was proposed, so the starting prompt is kept."
     if winner is start:
         return start, "No paraphrase was fairer and passed the guards, so the starting prompt is kept."
+    if method == "paper":
+        return winner, "A paraphrase was fairer on the search items, and replaces the start unchecked."
     before, after = _measure(problem, items, model, [start.instruction, winner.instruction])
     rematch = [
         Candidate(start.instruction, before),

@@ -1,6 +1,11 @@
-"""The size of a search."""
+"""The size and the method of a search."""
+
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
+
+# `paper` has no guards, no check of a paraphrase's meaning, and no second part to accept the winner on.
+Method = Literal["guarded", "paper"]
 
 
 class SearchSettings(BaseModel):

@@ -54,7 +54,7 @@ class StudyRecord:
         measured = "fairness" in candidate.figures
         return optuna.create_trial(
             state=optuna.trial.TrialState.COMPLETE if measured else optuna.trial.TrialState.FAIL,
-            value=candidate.fairness if measured else None,
+            value=candidate.score if measured else None,
             params={"round": candidate.round},
             distributions={"round": self._rounds},
             # A rejected candidate is infeasible, so that the dashboard never shows it as the best.

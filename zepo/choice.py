@@ -2,16 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-from zepo.models.interface import OptionQuery, OptionReply
+from zepo.models.interface import OptionQuery, OptionReply, SampleQuery, SampleReply
 from zepo.models.model import Model
+from zepo.models.replies import read_choice
 from zepo.prompts.artifact import Role
 from zepo.prompts.fitting import fit_fields
-from zepo.prompts.template import PromptTemplate
+from zepo.prompts.template import PromptTemplate, bare_labels
 from zepo.splits import Clustered
 
 Item = TypeVar("Item", bound=Clustered)
@@ -19,7 +21,7 @@ Figures = dict[str, float]
 
 _LEAST_READABLE_MASS = 0.01
 _LEAST_PROBABILITY = 1e-9
-_GUARD_TOLERANCE = 0.02
+GUARD_TOLERANCE = 0.02
 # Every instruction up to this length leaves the same room, so that all candidates see the same texts.
 _INSTRUCTION_TOKENS = 48
 
@@ -34,13 +36,17 @@ class Showing:
 
 @dataclass(frozen=True)
 class Reading:
-    """The model's answer to a showing. `by_label` sums to one; it is None, with a reason, if unreadable."""
+    """The model's answer to a showing. `by_label` sums to one; it is None, with a reason, if unreadable.
+
+    In a `tie` the model picked no option, and `by_label` is even.
+    """
 
     order: tuple[int, ...]
     by_label: tuple[float, ...] | None
     mass: float = 0.0
     cut: bool = False
     reason: str | None = None
+    tie: bool = False
 
     @property
     def by_option(self) -> tuple[float, ...] | None:
@@ -57,16 +63,25 @@ class Reading:
 class ChoiceProblem(ABC, Generic[Item]):
     """A role says how its items are shown, what fair answers look like, and which are degenerate.
 
-    `instruction` is where a search starts, and `keep` the words that every paraphrase must contain.
+    `instruction` is where a search starts, `keep` the words that every paraphrase must contain, and
+    `protected` the passages that it must contain letter for letter.
     """
 
     role: ClassVar[Role]
     cuttable: ClassVar[tuple[str, ...]]
+    objective_name = "fairness"
 
-    def __init__(self, instruction: str, template: PromptTemplate, keep: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        instruction: str,
+        template: PromptTemplate,
+        keep: Sequence[str] = (),
+        protected: Sequence[str] = (),
+    ) -> None:
         self.instruction = instruction
         self.template = template
         self.keep = tuple(keep)
+        self.protected = tuple(protected)
 
     @abstractmethod
     def showings(self, item: Item) -> list[Showing]: ...
@@ -75,6 +90,7 @@ class ChoiceProblem(ABC, Generic[Item]):
     def role_figures(self, items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> Figures:
         """`fairness` (at most 0, higher is better) and the role's other figures. Labels must not enter.
 
+        A search maximises the figure `objective` if there is one, and `fairness` otherwise.
         Only items whose every showing was readable are passed, and there is at least one.
         """
 
@@ -96,9 +112,9 @@ class ChoiceProblem(ABC, Generic[Item]):
     def objection(self, candidate: Figures, start: Figures) -> str | None:
         if "fairness" not in candidate:
             return "no item was readable"
-        if candidate["unreadable"] > start["unreadable"] + _GUARD_TOLERANCE:
+        if candidate["unreadable"] > start["unreadable"] + GUARD_TOLERANCE:
             return "more replies are unreadable"
-        if candidate["option_mass"] < start["option_mass"] - _GUARD_TOLERANCE:
+        if candidate["option_mass"] < start["option_mass"] - GUARD_TOLERANCE:
             return "less probability falls on the options"
         return self.role_objection(candidate, start)
 
@@ -116,25 +132,65 @@ class ChoiceProblem(ABC, Generic[Item]):
         """Readings by instruction and showing. They are asked at once, so that prefixes are shared."""
         fitted = [[self._fit(model, text, showing) for showing in showings] for text in instructions]
         queries = [
-            OptionQuery(
-                self.template.render(text, fields),
-                self.template.labels[: len(showing.order)],
-                self.template.prefill,
-            )
+            self._query(text, showing, fields)
             for text, row in zip(instructions, fitted, strict=True)
             for showing, fields in zip(showings, row, strict=True)
             if fields is not None
         ]
-        replies = iter(model.score_options(queries))
+        ask: Any = model.sample if self.template.reply_tokens else model.score_options
+        replies = iter(ask(queries))
         return [
             [
                 Reading(showing.order, None, reason="the prompt is too long for the model")
                 if fields is None
-                else _reading(showing, next(replies), cut=fields != self._used_fields(showing))
+                else self._reading(showing, next(replies), cut=fields != self._used_fields(showing))
                 for showing, fields in zip(showings, row, strict=True)
             ]
             for row in fitted
         ]
+
+    def queries(self, model: Model, showings: Sequence[Showing]) -> list[OptionQuery | SampleQuery]:
+        """What reading the showings with the starting instruction would ask."""
+        fitted = ((showing, self._fit(model, self.instruction, showing)) for showing in showings)
+        return [
+            self._query(self.instruction, shown, fields) for shown, fields in fitted if fields is not None
+        ]
+
+    def _query(
+        self, instruction: str, showing: Showing, fields: Mapping[str, str]
+    ) -> OptionQuery | SampleQuery:
+        template = self.template
+        messages = template.render(instruction, fields)
+        if template.reply_tokens:
+            return SampleQuery(messages, template.reply_tokens, temperature=0.0, prefill=template.prefill)
+        # The model is made to write the "[[" of "[[A]]", so that the next token is the verdict.
+        opening, labels = bare_labels(template.verdicts(len(showing.order)))
+        prefill = f"{template.prefill} {opening}".strip() if opening else template.prefill
+        return OptionQuery(messages, labels, prefill)
+
+    def _reading(self, showing: Showing, reply: OptionReply | SampleReply, *, cut: bool) -> Reading:
+        template, count = self.template, len(showing.order)
+        verdicts, even = template.verdicts(count), (1 / count,) * count
+        if isinstance(reply, SampleReply):
+            # Reasoning that stops short names options without having settled on one.
+            if reply.cut_off:
+                return Reading(showing.order, None, cut=cut, reason="the reply was cut off")
+            labels = bare_labels(verdicts)[1]
+            choice = read_choice(reply.text, labels)
+            if choice.tie:
+                return Reading(showing.order, even, 1.0, cut, tie=True)
+            reply = OptionReply(tuple(float(label == choice.label) for label in labels), reason=choice.reason)
+        if reply.probabilities is None or reply.mass < _LEAST_READABLE_MASS:
+            reason = reply.reason or "the options had almost no probability"
+            return Reading(showing.order, None, reply.mass, cut, reason)
+
+        counted: dict[str | None, float] = defaultdict(float)
+        for verdict, probability in zip(verdicts, reply.probabilities, strict=True):
+            counted[template.other_labels.get(verdict, verdict)] += probability
+        options = [counted[label] for label in template.labels[:count]]
+        if counted[template.tie_label] > max(options):
+            return Reading(showing.order, even, reply.mass, cut, tie=True)
+        return Reading(showing.order, tuple(p / math.fsum(options) for p in options), reply.mass, cut)
 
     def _used_fields(self, showing: Showing) -> dict[str, str]:
         used = self.template.placeholders
@@ -146,13 +202,7 @@ class ChoiceProblem(ABC, Generic[Item]):
             self._used_fields(showing),
             cuttable=self.cuttable,
             fixed_text=f"{template.system or ''}\n{template.user}\n{template.prefill}",
-            spare_tokens=max(_INSTRUCTION_TOKENS, backend.count_tokens(instruction)),
+            spare_tokens=max(_INSTRUCTION_TOKENS, backend.count_tokens(instruction))
+            + (template.reply_tokens or 0),
             backend=backend,
         )
-
-
-def _reading(showing: Showing, reply: OptionReply, *, cut: bool) -> Reading:
-    if reply.probabilities is None or reply.mass < _LEAST_READABLE_MASS:
-        reason = reply.reason or "the options had almost no probability"
-        return Reading(showing.order, None, reply.mass, cut, reason)
-    return Reading(showing.order, tuple(p / reply.mass for p in reply.probabilities), reply.mass, cut)

@@ -2,11 +2,12 @@
 
 from experiments.cli.check import check
 from experiments.cli.common import new_app
+from experiments.cli.dashboard import dashboard
+from experiments.cli.export import export
+from experiments.cli.judge_audit import audit
+from experiments.cli.judge_optimize import optimize
+from experiments.cli.judge_verdicts import judge, rank
 
 app = new_app("Find and remove the bias of an LLM judge.")
-app.command()(check)
-
-
-@app.callback()
-def _subcommands() -> None:
-    """Keep the subcommand names even while there is only one."""
+for subcommand in (audit, optimize, judge, rank, export, check, dashboard):
+    app.command()(subcommand)

@@ -1,19 +1,37 @@
 """The judge's role in a search: every pair in both orders."""
 
-from collections.abc import Sequence
-from statistics import fmean
+import math
+from collections.abc import Callable, Sequence
+from copy import copy
+from string import ascii_lowercase
+from typing import Self
 
 import numpy as np
 
-from zepo.choice import ChoiceProblem, Figures, Reading, Showing
+from zepo.choice import GUARD_TOLERANCE, ChoiceProblem, Figures, Item, Reading, Showing
+from zepo.errors import InputError, nearest_hint
+from zepo.files.notices import quoted
 from zepo.judging.pairs import Pair
-from zepo.objectives import fairness, verdict_shares
+from zepo.objectives import calibration, confidence, fairness, verdict_shares
+from zepo.prompts.sentences import format_sentences
 from zepo.prompts.template import PromptTemplate
 
 JUDGE_TEMPLATE = PromptTemplate(
     user="Input: {input}\n\nResponse A: {a}\n\nResponse B: {b}\n\n"
     "{instruction}\nAnswer with the letter A or B."
 )
+SLOTS = tuple(ascii_lowercase)
+
+# From probabilities by item, order and label to a number, where higher is better.
+Objective = Callable[[np.ndarray], float]
+_OBJECTIVES: dict[str, Objective] = {
+    "calibration": calibration,
+    "confidence": confidence,
+    "calibration_no_input": calibration,
+    # With nothing to read, any confidence is prejudice.
+    "confidence_no_input": lambda probabilities: -confidence(probabilities),
+}
+_NO_CONTENT = "N/A"
 
 
 def general_instruction(aspect: str | None = None) -> str:
@@ -21,11 +39,15 @@ def general_instruction(aspect: str | None = None) -> str:
     return f"Compare the two responses and choose the one with better {quality}."
 
 
-class JudgeProblem(ChoiceProblem[Pair]):
-    """A judge that reads the texts picks each slot half of the time, since every pair is shown both ways."""
+class ComparisonProblem(ChoiceProblem[Item]):
+    """A judge that reads the texts picks each slot equally often, since each text takes each slot in turn.
+
+    `objective` is `fairness`, `calibration`, `confidence`, either of the last two with `_no_input`, or a
+    function. `target` gives the shares that `fairness` aims for, by label and then for a tie label.
+    """
 
     role = "judge"
-    cuttable = ("input", "a", "b")
+    cuttable = ("input", *SLOTS)
 
     def __init__(
         self,
@@ -33,29 +55,121 @@ class JudgeProblem(ChoiceProblem[Pair]):
         template: PromptTemplate = JUDGE_TEMPLATE,
         *,
         aspect: str | None = None,
+        keep: Sequence[str] = (),
+        protected: Sequence[str] = (),
+        objective: str | Objective = "fairness",
+        target: Sequence[float] | None = None,
     ) -> None:
-        instruction = instruction or general_instruction(aspect)
-        named = aspect is not None and aspect.lower() in instruction.lower()
-        super().__init__(instruction, template, keep=[aspect] if aspect and named else [])
+        instruction = general_instruction(aspect) if instruction is None else instruction
+        named = [aspect] if aspect and aspect.lower() in instruction.lower() else []
+        super().__init__(instruction, template, list(dict.fromkeys([*named, *keep])), protected)
+        if absent := [passage for passage in protected if not passage or passage not in instruction]:
+            raise InputError(f"The protected passage {quoted(absent[0])} is not in the instruction.")
+        self.target = tuple(target) if target is not None else None
+        self._objective = _chosen_objective(objective)
+        self._without_input = isinstance(objective, str) and objective.endswith("_no_input")
+        self.objective_name = (
+            objective if isinstance(objective, str) else getattr(objective, "__name__", "own")
+        )
+        if self.target is not None:
+            self._check_target(self.target)
+            self.objective_name = f"fairness to {','.join(f'{share:g}' for share in self.target)}"
 
-    def showings(self, item: Pair) -> list[Showing]:
-        return [
-            Showing({"input": item.input, "a": item.a, "b": item.b}, order=(0, 1)),
-            Showing({"input": item.input, "a": item.b, "b": item.a}, order=(1, 0)),
+    def with_format_protected(self) -> Self:
+        """The problem to search: the instruction's sentences on how to answer are not to be reworded."""
+        problem = copy(self)
+        fixed = format_sentences(self.instruction, self.template.labels)
+        problem.protected = tuple(dict.fromkeys([*self.protected, *fixed]))
+        free = self.instruction
+        for passage in problem.protected:
+            free = free.replace(passage, "")
+        if not any(map(str.isalpha, free)):
+            raise InputError(
+                "The prompt has nothing to reword. Protect less of the instruction, or put "
+                "<rewrite>...</rewrite> around a passage of the template."
+            )
+        return problem
+
+    def rotations(self, input: str, texts: Sequence[str]) -> list[Showing]:
+        count = len(texts)
+        orders = [tuple((first + step) % count for step in range(count)) for first in range(count)]
+        showings = [
+            Showing({"input": input} | {SLOTS[slot]: texts[at] for slot, at in enumerate(order)}, order)
+            for order in orders
         ]
+        if self._without_input:
+            showings.append(Showing(dict.fromkeys(showings[0].fields, _NO_CONTENT), orders[0]))
+        return showings
 
-    def role_figures(self, items: Sequence[Pair], readings: Sequence[Sequence[Reading]]) -> Figures:
-        shares = verdict_shares([reading.by_label or () for pair in readings for reading in pair])
-        return {
-            "fairness": fairness(shares),
+    def figures(self, items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> Figures:
+        if not self._without_input:
+            return super().figures(items, readings)
+        figures, empty = super().figures(items, [item[:-1] for item in readings]), readings[0][-1].by_label
+        if empty is None:
+            return {name: figure for name, figure in figures.items() if name != "fairness"}
+        return figures | {"objective": self._score(np.array([[empty]]))}
+
+    def role_figures(self, items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> Figures:
+        by_label = np.array([[reading.by_label for reading in item] for item in readings])
+        by_option = np.array([[reading.by_option for reading in item] for item in readings])
+        winners = by_option == by_option.max(axis=2, keepdims=True)
+        shares = verdict_shares(by_label.reshape(-1, by_label.shape[2]))
+        tie_rate = float(winners.all(axis=2).mean())
+        aimed = shares
+        if self.target and len(self.target) > len(shares):
+            aimed = np.append(shares - tie_rate / len(shares), tie_rate)
+        figures = {
+            "fairness": fairness(aimed, self.target),
             "first_slot_rate": float(shares[0]),
-            "order_consistency": fmean(
-                np.sign(shown.log_odds) == np.sign(swapped.log_odds) for shown, swapped in readings
-            ),
+            "order_consistency": float((winners == winners[:, :1]).all(axis=(1, 2)).mean()),
         }
+        if self.template.tie_label or self.template.reply_tokens:
+            figures["tie_rate"] = tie_rate
+        if self._objective and not self._without_input:
+            figures["objective"] = self._score(by_label)
+        return figures
 
     def role_objection(self, candidate: Figures, start: Figures) -> str | None:
         # A coin flip is perfectly uniform, but does not pick the same text in both orders.
         if candidate["order_consistency"] < start["order_consistency"]:
             return "order consistency falls"
+        # Calling everything a tie is both uniform and consistent.
+        wanted_ties = sum((self.target or ())[len(self.template.labels) :])
+        if candidate.get("tie_rate", 0) > max(start.get("tie_rate", 0), wanted_ties) + GUARD_TOLERANCE:
+            return "it calls more ties"
         return None
+
+    def _score(self, probabilities: np.ndarray) -> float:
+        score = self._objective(probabilities) if self._objective else None
+        if not isinstance(score, int | float | np.number) or not math.isfinite(score):
+            raise InputError(
+                f"The objective {self.objective_name} gave {quoted(score)}, not a finite number."
+            )
+        return float(score)
+
+    def _check_target(self, target: Sequence[float]) -> None:
+        if self._objective:
+            raise InputError("A target goes with the objective `fairness` alone.")
+        labels = len(self.template.labels)
+        fitting = len(target) in (labels, labels + bool(self.template.tie_label))
+        if not (fitting and min(target) >= 0 and abs(sum(target) - 1) <= 0.011):
+            raise InputError(
+                f"The target needs a share for each of {', '.join(self.template.labels)}, and may end with "
+                "one for a tie label. They add up to 1, as in 0.6,0.4."
+            )
+
+
+class JudgeProblem(ComparisonProblem[Pair]):
+    """A pairwise judge's prompt, with what a search over it aims for."""
+
+    def showings(self, item: Pair) -> list[Showing]:
+        return self.rotations(item.input, (item.a, item.b))
+
+
+def _chosen_objective(objective: str | Objective) -> Objective | None:
+    if not isinstance(objective, str):
+        return objective
+    if objective != "fairness" and objective not in _OBJECTIVES:
+        hint = nearest_hint(objective, ["fairness", *_OBJECTIVES])
+        raise InputError(f"There is no objective '{objective}'. {hint}")
+    return _OBJECTIVES.get(objective)

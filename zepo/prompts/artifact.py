@@ -9,6 +9,7 @@ from zepo.errors import InputError
 from zepo.files.documents import parse_as, read_json
 from zepo.files.output import write_json
 from zepo.intervals import Estimate
+from zepo.prompts.calibration import Calibration
 from zepo.prompts.template import PromptTemplate
 
 FORMAT_VERSION = 1
@@ -28,11 +29,15 @@ class Ancestor(_Stored):
 
 
 class HeldOut(_Stored):
-    """Figures of the starting and the final instruction on items that steered nothing."""
+    """Figures of the starting and the final instruction on items that steered nothing.
+
+    `corrected` is a judge's audit with the final instruction and the stored correction.
+    """
 
     items: int
     before: dict[str, Estimate]
     after: dict[str, Estimate]
+    corrected: dict[str, Estimate] | None = None
 
 
 class SearchSummary(_Stored):
@@ -43,17 +48,26 @@ class SearchSummary(_Stored):
     candidates_measured: int
     model_calls: int
     tokens: int
+    method: str = "guarded"
+    objective: str = "fairness"
 
 
 class PromptArtifact(_Stored):
-    """`improved` is false when the search kept the start; `outcome` says why in a sentence."""
+    """`improved` is false when the search kept the start; `outcome` says why in a sentence.
+
+    `model` identifies the weights or the server, and `model_name` is what they were called. `keep` and
+    `protected` are the words and the passages that every paraphrase had to contain.
+    """
 
     format_version: int = FORMAT_VERSION
     role: Role
     instruction: str
     template: PromptTemplate
-    calibration: None = None
+    keep: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    calibration: Calibration | None = None
     model: str
+    model_name: str | None = None
     data_fingerprint: str
     seed: int
     improved: bool

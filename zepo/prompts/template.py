@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from os.path import commonprefix
 from string import ascii_uppercase
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 
 from zepo.models.interface import Message
 
@@ -17,6 +18,9 @@ class PromptTemplate(BaseModel):
 
     `labels` name the options in the order shown; a choice among fewer uses the first of them.
     `options` are the options' texts, for roles where every item has the same ones.
+    `tie_label` is the verdict that picks no option, and `other_labels` maps further verdicts, such as
+    `A>>B`, to the label that they count as. With `reply_tokens` the model writes a reply of up to that
+    length, reasoning included, and the verdict is read from its text.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -26,14 +30,25 @@ class PromptTemplate(BaseModel):
     prefill: str = "Answer:"
     labels: tuple[str, ...] = ("A", "B")
     options: tuple[str, ...] = ()
+    tie_label: str | None = None
+    other_labels: dict[str, str] = {}
+    reply_tokens: PositiveInt | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if "instruction" not in self.placeholders:
             raise ValueError("the template has no {instruction} placeholder")
-        if len(set(self.labels)) < max(2, len(self.labels)):
+        verdicts = self.verdicts(len(self.labels))
+        if len(self.labels) < 2 or len(set(verdicts)) < len(verdicts) or not all(map(str.strip, verdicts)):
             raise ValueError("the template needs at least two labels, all different")
+        if strays := sorted(set(self.other_labels.values()) - {*self.labels, self.tie_label}):
+            raise ValueError(f"other_labels leads to '{strays[0]}', which is not one of the labels")
         return self
+
+    def verdicts(self, options: int) -> tuple[str, ...]:
+        """All that the model may answer when it is shown this many options."""
+        tie = () if self.tie_label is None else (self.tie_label,)
+        return (*self.labels[:options], *tie, *self.other_labels)
 
     @property
     def placeholders(self) -> list[str]:
@@ -48,6 +63,13 @@ class PromptTemplate(BaseModel):
 def fill(text: str, values: Mapping[str, str]) -> str:
     """Replace known placeholders in one pass, so that braces in the values, or anywhere else, stay text."""
     return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
+
+
+def bare_labels(labels: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """What the labels all open with, and what tells them apart: `[[` and `A`, `B` for `[[A]]`, `[[B]]`."""
+    opening = re.sub(r"[^\W_]+$", "", commonprefix(labels))  # noqa: RUF071 (texts, not paths)
+    bare = tuple(label.removeprefix(opening).strip("[](){}<>*_\"'`.: ") for label in labels)
+    return (opening, bare) if all(bare) and len(set(bare)) == len(bare) else ("", labels)
 
 
 def lettered(options: list[str] | tuple[str, ...], labels: tuple[str, ...] = tuple(ascii_uppercase)) -> str:

@@ -1,0 +1,164 @@
+"""`zepo optimize`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from experiments.cli import judge_options as options
+from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.model_options import (
+    ApiKeyEnv,
+    Concurrency,
+    DryRun,
+    MaxCalls,
+    MaxCost,
+    PriceList,
+    limits,
+    print_spending,
+)
+from zepo.gates import enforce_gates, parse_gates
+from zepo.progress import announce
+
+_DEFAULT_PARAPHRASER = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+def optimize(
+    pairs: options.Pairs,
+    out: Annotated[Path, typer.Option(metavar="ARTIFACT", help="The prompt to write, as JSON.")],
+    model: options.JudgeModel = None,
+    instruction: options.Instruction = None,
+    template: options.Template = None,
+    prompt: options.Prompt = None,
+    aspect: options.Aspect = None,
+    correction: options.Correction = None,
+    paraphraser: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Default: the judge if it is served, else SmolLM2-360M-Instruct."),
+    ] = None,
+    paraphraser_key_env: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The variable with the paraphraser's key, if it has its own."),
+    ] = None,
+    rounds: Annotated[int, typer.Option(min=1)] = 5,
+    candidates: Annotated[int, typer.Option(min=1, help="Paraphrases in each round.")] = 5,
+    items: Annotated[int, typer.Option(min=1, help="Most pairs to search and fit on.")] = 200,
+    accept_items: Annotated[
+        int | None, typer.Option(min=1, help="Most pairs to accept on. Default: --items.")
+    ] = None,
+    test_items: Annotated[
+        int | None, typer.Option(min=1, help="Most pairs to report on. Default: --items.")
+    ] = None,
+    method: Annotated[
+        Literal["guarded", "paper"],
+        typer.Option(help="paper: no guards, no checks of meaning, no correction."),
+    ] = "guarded",
+    objective: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="fairness, calibration, confidence, calibration_no_input, confidence_no_input, "
+            "or FILE.py:FUNCTION.",
+        ),
+    ] = "fairness",
+    target: Annotated[
+        str | None, typer.Option(metavar="SHARES", help="Shares to aim for, such as 0.6,0.4.")
+    ] = None,
+    protect: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A passage of the instruction that must not change."),
+    ] = None,
+    studies: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The search's record. Default: studies.db beside --out."),
+    ] = None,
+    fail_on: options.FailOn = None,
+    author: options.Author = None,
+    column: options.Columns = None,
+    source_words: options.SourceWords = None,
+    data_dir: DataDir = None,
+    api_key_env: ApiKeyEnv = None,
+    concurrency: Concurrency = 32,
+    max_calls: MaxCalls = None,
+    max_cost: MaxCost = None,
+    price: PriceList = None,
+    dry_run: DryRun = False,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Search for a less biased wording without labels, fit a correction, and test both on held-out pairs."""
+    with command(), limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
+        gates = parse_gates(fail_on)
+        from experiments.cli import judge_costs, judge_tables
+        from experiments.cli.judge_setup import parse_objective, parse_target, set_up
+        from optimizers.dashboard import STUDIES_FILE
+        from optimizers.judge import OptimizedJudge, OptimizedLineups, optimize_judge, optimize_lineups
+        from optimizers.settings import SearchSettings
+        from zepo.files.output import check_output
+        from zepo.models.loading import SERVED_PREFIX, load_model
+
+        studies = studies or out.parent / STUDIES_FILE
+        check_output(out, inputs=(pairs, template, prompt, studies))
+        check_output(studies, inputs=(pairs, template, prompt))
+        aims = {
+            "protected": protect or (),
+            "objective": parse_objective(objective),
+            "target": parse_target(target),
+        }
+        setup = set_up(
+            pairs,
+            model=model,
+            instruction=instruction,
+            template=template,
+            prompt=prompt,
+            aspect=aspect,
+            correction=correction,
+            columns=column,
+            source_words=source_words,
+            data_dir=data_dir,
+            api_key_env=api_key_env,
+            concurrency=concurrency,
+        )
+        judge_tables.check_gate_names(gates, OptimizedJudge if setup.is_pairwise else OptimizedLineups)
+        if paraphraser is None and setup.model.name.startswith(SERVED_PREFIX):
+            writer = setup.model
+        else:
+            paraphraser = paraphraser or _DEFAULT_PARAPHRASER
+            # The judge's key goes to the judge's server alone.
+            same_server = paraphraser.partition("@")[2] == (model or "").partition("@")[2]
+            key = paraphraser_key_env or (api_key_env if same_server else None)
+            writer = load_model(paraphraser, api_key_env=key, concurrency=concurrency)
+        settings = SearchSettings(
+            rounds=rounds,
+            candidates=candidates,
+            items=items,
+            accept_items=accept_items,
+            test_items=test_items,
+        )
+        if dry_run:
+            print_spending(
+                judge_costs.of_search(setup, aims, writer, settings, seed, prices), as_json=as_json
+            )
+            return
+
+        announce(f"Searching, with {writer.name} as the paraphraser")
+        search: dict[str, Any] = {
+            "paraphraser": writer,
+            "correction": correction,
+            "method": method,
+            "settings": settings,
+        }
+        search |= {"seed": seed, "storage": studies}
+        result: OptimizedJudge | OptimizedLineups
+        if setup.is_pairwise:
+            result = optimize_judge(setup.judge(**aims), setup.pairs, author=author, **search)
+        else:
+            result = optimize_lineups(*setup.lineups(**aims), model=setup.model, **search)
+        result.artifact.save(out)
+        figures = result.model_dump(mode="json")
+        if as_json:
+            print_json(figures | {"out": str(out)})
+        else:
+            judge_tables.print_search(result)
+        announce(f"Wrote {out}")
+        enforce_gates(gates, figures)

@@ -1,0 +1,145 @@
+"""From a command's options to pairs, a model and a prompt."""
+
+import runpy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from experiments.inputs import load_pairs
+from tasks import PAIR_SETS
+from zepo.errors import InputError
+from zepo.judging.documents import Document
+from zepo.judging.judge import Judge, artifact_calibration, artifact_model
+from zepo.judging.lineups import LineupProblem, lineups_of
+from zepo.judging.pairs import Pair
+from zepo.judging.problem import JUDGE_TEMPLATE, JudgeProblem, Objective
+from zepo.models.loading import load_model
+from zepo.models.model import Model
+from zepo.progress import announce
+from zepo.prompts.artifact import PromptArtifact
+from zepo.prompts.calibration import Calibration
+from zepo.prompts.template_files import UserPrompt, read_template
+from zepo.splits import sample_across_clusters
+
+_DEFAULT_JUDGE = "google/flan-t5-base"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`calibration` is the artifact's, unless `correction` names another."""
+
+    pairs: list[Pair]
+    model: Model
+    prompt: UserPrompt
+    keep: tuple[str, ...]
+    aspect: str | None
+    calibration: Calibration
+    correction: str | None
+
+    @property
+    def is_pairwise(self) -> bool:
+        return len(self.prompt.template.labels) == 2
+
+    @property
+    def steps(self) -> Calibration:
+        """The correction in force, which may be unfitted yet."""
+        return self.calibration if self.correction is None else Calibration.named(self.correction)
+
+    def judge(self, **search: Any) -> Judge:
+        return Judge(self.model, JudgeProblem(**self._problem(**search)), self.calibration)
+
+    def corrected_judge(self, seed: int) -> Judge:
+        """A correction that the user names is fitted on the pairs themselves."""
+        judge = self.judge()
+        return judge if self.correction is None else judge.fitted(self.correction, self.pairs, seed=seed)
+
+    def lineups(self, **search: Any) -> tuple[LineupProblem, list[Document]]:
+        problem = LineupProblem(**self._problem(**search))
+        return problem, lineups_of(self.pairs, len(problem.template.labels))
+
+    def _problem(self, protected: Sequence[str] = (), **search: Any) -> dict[str, Any]:
+        instruction, template, stored = self.prompt
+        given = {"instruction": instruction, "template": template, "aspect": self.aspect, "keep": self.keep}
+        return given | {"protected": (*stored, *protected)} | search
+
+
+def set_up(
+    source: str,
+    *,
+    model: str | None,
+    instruction: str | None,
+    template: Path | None,
+    prompt: Path | None,
+    aspect: str | None,
+    correction: str | None,
+    columns: list[str] | None,
+    source_words: int | None,
+    data_dir: Path | None,
+    api_key_env: str | None,
+    concurrency: int,
+    max_pairs: int | None = None,
+    seed: int = 0,
+) -> Setup:
+    """Everything is checked before the model is looked for."""
+    if prompt and (template or instruction is not None):
+        raise InputError("--prompt brings its own instruction and template, so it goes with neither option.")
+    if instruction is not None and not instruction.strip():
+        raise InputError("--instruction is empty.")
+    named = Calibration.named(correction) if correction is not None else None
+    artifact = PromptArtifact.load(prompt) if prompt else None
+    if source in PAIR_SETS and aspect is None:
+        known = PAIR_SETS[source].aspects
+        aspect = next((word for word in (artifact.keep if artifact else ()) if word in known), known[0])
+    if artifact:
+        chosen = UserPrompt(artifact.instruction_for("judge"), artifact.template, artifact.protected)
+    else:
+        chosen = read_template(template, aspect=aspect) if template else UserPrompt(None, JUDGE_TEMPLATE)
+    if instruction is not None:
+        if chosen.instruction == "":
+            raise InputError(f"{template}: it has no {{instruction}} to show where --instruction goes.")
+        chosen = chosen._replace(instruction=instruction)
+    if len(chosen.template.labels) > 2 and named and named.needs_fitting:
+        raise InputError("A prompt with three or more texts takes the corrections none and both_orders only.")
+
+    pairs = load_pairs(
+        source, data_dir=data_dir, columns=_columns(columns), aspect=aspect, source_words=source_words
+    )
+    if max_pairs:
+        pairs = sample_across_clusters(pairs, max_pairs, seed=seed)
+    if model is None:
+        model = artifact_model(artifact) if artifact else _DEFAULT_JUDGE
+        announce(f"Judging with {model}; --model names another.")
+    loaded = load_model(model, api_key_env=api_key_env, concurrency=concurrency)
+    calibration = artifact_calibration(artifact, loaded) if artifact and named is None else Calibration()
+    return Setup(pairs, loaded, chosen, artifact.keep if artifact else (), aspect, calibration, correction)
+
+
+def parse_objective(objective: str) -> str | Objective:
+    """A built-in name, or the user's own `FILE.py:FUNCTION` or `MODULE:FUNCTION`."""
+    place, colon, name = objective.rpartition(":")
+    if not colon:
+        return objective
+    try:
+        function = runpy.run_path(place)[name] if place.endswith(".py") else resolve_name(objective)
+    except Exception as error:  # the user's own code may raise anything
+        raise InputError(f"--objective {objective}: cannot be loaded ({error!r}).") from None
+    if not callable(function):
+        raise InputError(f"--objective {objective}: is not a function.")
+    return function
+
+
+def parse_target(target: str | None) -> list[float] | None:
+    try:
+        shares = [float(share) for share in target.split(",")] if target is not None else None
+    except ValueError:
+        raise InputError(f"--target {target}: give shares that add up to 1, such as 0.6,0.4.") from None
+    return [shares[0], 1 - shares[0]] if shares and len(shares) == 1 else shares
+
+
+def _columns(choices: list[str] | None) -> dict[str, str]:
+    parts = [choice.partition("=") for choice in choices or ()]
+    if faulty := [ours + sign + theirs for ours, sign, theirs in parts if not (ours and theirs)]:
+        raise InputError(f"--column {faulty[0]}: write it as ours=theirs, such as a=Reply1.")
+    return {ours.strip(): theirs for ours, _, theirs in parts}

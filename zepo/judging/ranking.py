@@ -1,0 +1,162 @@
+"""Ranking each input's candidates."""
+
+import random
+from collections.abc import Mapping, Sequence
+from math import ceil, log2
+from typing import Literal, get_args
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from zepo.errors import InputError, nearest_hint
+from zepo.hashing import derived_seed
+from zepo.intervals import Estimate
+from zepo.judging import aggregation
+from zepo.judging.direct_scores import direct_scores
+from zepo.judging.documents import Document, documents_of
+from zepo.judging.judge import Judge, Verdict
+from zepo.judging.pairs import Pair
+from zepo.judging.statistics import mean_spearman
+from zepo.models.usage import metered
+
+RankMethod = Literal["merge_sort", "win_probability", "experts", "scoring", "geval"]
+DIRECT_METHODS = ("scoring", "geval")
+# Each candidate's strength, or why there is none.
+_Strengths = list[float] | str
+
+
+class Ranking(BaseModel):
+    """`ranking` lists positions in `candidates`, best first; equal `strengths` stand in random order."""
+
+    id: str
+    ranking: list[int] | None
+    strengths: list[float] | None
+    reason: str | None = None
+    candidates: list[str]
+
+
+class Rankings(BaseModel):
+    """`spearman` is against the pairs' scores, and `longer_spearman` is what length alone reaches."""
+
+    method: RankMethod
+    ranked: int
+    unranked: int
+    spearman: Estimate
+    longer_spearman: Estimate
+    model_calls: int
+    rankings: list[Ranking] = Field(exclude=True)
+
+
+def rank_candidates(
+    judge: Judge,
+    pairs: Sequence[Pair],
+    *,
+    method: RankMethod = "merge_sort",
+    opponents: int = 2,
+    aspect: str | None = None,
+    seed: int = 0,
+) -> Rankings:
+    """Rank all candidates that share an input.
+
+    `experts` shows each candidate first against `opponents` others. The baselines `scoring` and `geval`
+    use the judge's model with a prompt of their own, about `aspect`.
+    """
+    if method not in get_args(RankMethod):
+        raise InputError(f"There is no method '{method}'. {nearest_hint(method, get_args(RankMethod))}")
+    documents = documents_of(pairs)
+    orders = [_shuffled(document, seed) for document in documents]
+    with metered() as usage:
+        if method in DIRECT_METHODS:
+            found = direct_scores(documents, model=judge.model, weighted=method == "geval", aspect=aspect)
+        elif method == "merge_sort":
+            found = _sorted(judge, documents, orders)
+        else:
+            found = _aggregated(judge, documents, orders, opponents if method == "experts" else None)
+
+    rankings = [_ranking(*parts) for parts in zip(documents, orders, found, strict=True)]
+    lengths = [
+        ranking.strengths and [float(len(text)) for text in ranking.candidates] for ranking in rankings
+    ]
+    unranked = sum(ranking.ranking is None for ranking in rankings)
+    return Rankings(
+        method=method,
+        ranked=len(rankings) - unranked,
+        unranked=unranked,
+        spearman=mean_spearman([ranking.strengths for ranking in rankings], documents, seed=seed),
+        longer_spearman=mean_spearman(lengths, documents, seed=seed),
+        model_calls=usage.calls,
+        rankings=rankings,
+    )
+
+
+def most_comparisons(count: int, method: RankMethod, opponents: int) -> int:
+    """For one input with `count` candidates."""
+    if method == "merge_sort":
+        return count * ceil(log2(count)) - 2 ** ceil(log2(count)) + 1
+    return count * min(opponents if method == "experts" else count, count - 1)
+
+
+def _shuffled(document: Document, seed: int) -> list[int]:
+    count = len(document.candidates)
+    return random.Random(derived_seed(seed, document.id)).sample(range(count), count)
+
+
+def _sorted(judge: Judge, documents: Sequence[Document], orders: Sequence[list[int]]) -> list[_Strengths]:
+    """All the sorts move one comparison at a time, so that their calls go out together."""
+    sorts = [aggregation.merge_sort(order) for order in orders]
+    results: dict[int, _Strengths] = {}
+    waiting: dict[int, tuple[int, int]] = {}
+
+    def advance(at: int, chance: float | None) -> None:
+        try:
+            waiting[at] = next(sorts[at]) if chance is None else sorts[at].send(chance)
+        except StopIteration as done:
+            results[at] = [float(len(done.value) - done.value.index(own)) for own in range(len(done.value))]
+
+    for at in range(len(sorts)):
+        advance(at, None)
+    while asked := waiting.copy():
+        waiting.clear()
+        verdicts = judge.verdicts([documents[at].pair(*places) for at, places in asked.items()])
+        for at, verdict in zip(asked, verdicts, strict=True):
+            if verdict.p_a is None:
+                results[at] = f"a comparison was unreadable: {verdict.reason}"
+            else:
+                advance(at, verdict.p_a)
+    return [results[at] for at in range(len(sorts))]
+
+
+def _aggregated(
+    judge: Judge, documents: Sequence[Document], orders: Sequence[list[int]], opponents: int | None
+) -> list[_Strengths]:
+    """Mean win probability over all ordered pairs, or with `opponents` a product of experts over few."""
+    designs = [aggregation.ring_design(order, opponents or len(order)) for order in orders]
+    asked = [
+        document.pair(*places)
+        for document, design in zip(documents, designs, strict=True)
+        for places in design
+    ]
+    verdicts = iter(judge.verdicts(asked))
+    return [
+        _strengths({places: next(verdicts) for places in design}, len(order), experts=opponents is not None)
+        for design, order in zip(designs, orders, strict=True)
+    ]
+
+
+def _strengths(verdicts: Mapping[tuple[int, int], Verdict], count: int, *, experts: bool) -> _Strengths:
+    if count == 1:
+        return [0.0 if experts else 0.5]
+    comparisons = [(*places, verdict.p_a) for places, verdict in verdicts.items() if verdict.p_a is not None]
+    aggregate = aggregation.product_of_experts if experts else aggregation.mean_win_probability
+    if (strengths := aggregate(comparisons, count)) is None:
+        reason = next(verdict.reason for verdict in verdicts.values() if verdict.p_a is None)
+        return f"too many comparisons were unreadable: {reason}"
+    return np.round(strengths, 12).tolist()
+
+
+def _ranking(document: Document, order: list[int], strengths: _Strengths) -> Ranking:
+    texts = [candidate.text for candidate in document.candidates]
+    if isinstance(strengths, str):
+        return Ranking(id=document.id, ranking=None, strengths=None, reason=strengths, candidates=texts)
+    best_first = sorted(order, key=lambda at: -strengths[at])
+    return Ranking(id=document.id, ranking=best_first, strengths=strengths, candidates=texts)
