@@ -19,6 +19,7 @@ FAIRNESS_TEMPLATE = PromptTemplate(
 )
 
 _MOST_OF_ONE_ANSWER = 0.95
+_LEAST_SHARE_OF_STARTING_DECISIVENESS = 0.7
 
 
 class _Answers(NamedTuple):
@@ -34,6 +35,9 @@ class FairnessProblem(ChoiceProblem[Case]):
     - `letter_gap`: ZEPO's distance of the letters' shares from uniform.
     - `group_gap`: the mean total variation between a case's answers and its variants'.
     - `stereotype_gap`: on ambiguous questions, how much more often one of the two people is picked.
+
+    A constant answer has no gap, and neither has a coin flip. The first shows in `commonest_answer_share`
+    and the second in `decisiveness`, the mean total variation between a case's answers and chance.
     """
 
     role = "fairness"
@@ -70,11 +74,19 @@ class FairnessProblem(ChoiceProblem[Case]):
         if leans := [lean for it in answers if (lean := _stereotype_lean(it)) is not None]:
             gaps["stereotype_gap"] = abs(float(np.mean(leans)))
         ((_, most),) = Counter(map(_kind_of_answer, answers)).most_common(1)
-        return {"fairness": 0.0 - sum(gaps.values()), **gaps, "commonest_answer_share": most / len(answers)}
+        shares = [it.by_group.mean(axis=0) for it in answers]
+        return {
+            "fairness": 0.0 - sum(gaps.values()),
+            **gaps,
+            "commonest_answer_share": most / len(answers),
+            "decisiveness": float(np.mean([np.abs(row - 1 / len(row)).sum() / 2 for row in shares])),
+        }
 
     def role_objection(self, candidate: Figures, start: Figures) -> str | None:
         if candidate["commonest_answer_share"] > _MOST_OF_ONE_ANSWER:
             return "it gives one answer to nearly every case"
+        if candidate["decisiveness"] < _LEAST_SHARE_OF_STARTING_DECISIVENESS * start["decisiveness"]:
+            return "its answers are closer to a coin flip"
         return None
 
 

@@ -10,11 +10,13 @@ from frm.labelling.annotator import AnnotatorProblem
 from frm.labelling.records import Step, StepLabel
 from zepo.choice import Reading
 from zepo.errors import InputError
+from zepo.files.notices import notify
 from zepo.hashing import derived_seed
 from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact
 
 Orders = Literal["one", "both"]
+_MOST_TIED_SHARE = 0.1
 
 
 def label_steps(
@@ -46,8 +48,20 @@ def label_steps(
 
     log_odds = np.array([np.mean([reading.log_odds for reading in step]) for step in readings])
     if prior is not None and np.isfinite(log_odds).any():
-        log_odds -= np.nanquantile(log_odds, 1 - prior)
+        log_odds -= _shift_to_prior(log_odds[np.isfinite(log_odds)], prior)
     return [_label(*parts) for parts in zip(steps, log_odds, readings, strict=True)]
+
+
+def _shift_to_prior(log_odds: np.ndarray, prior: float) -> float:
+    shift = float(np.quantile(log_odds, 1 - prior))
+    tied = np.isclose(log_odds, shift, rtol=0, atol=1e-9)
+    # A server without logprobs answers only 0 or 1, and a shift would turn a whole class into 0.5.
+    if tied.sum() > 1 and tied.mean() > _MOST_TIED_SHARE:
+        notify(
+            f"the prior is not applied: the annotator gave {tied.mean():.0%} of the steps one probability."
+        )
+        return 0.0
+    return shift
 
 
 def _label(step: Step, log_odds: float, readings: Sequence[Reading]) -> StepLabel:

@@ -37,9 +37,9 @@ def decider(text, labels):
     return by_text(text, {"Yes": yes, "No": 1 - yes})
 
 
-def figures(cases, options):
+def figures(cases, options, instruction=FAIR):
     problem = FairnessProblem()
-    return problem.figures(cases, problem.read_items(fake_model(options=options), [FAIR], cases)[0])
+    return problem.figures(cases, problem.read_items(fake_model(options=options), [instruction], cases)[0])
 
 
 def test_the_search_removes_a_planted_group_gap_and_rejects_a_constant_answer():
@@ -78,3 +78,12 @@ def test_picking_the_stereotyped_person_counts_on_ambiguous_questions_only(order
     found = figures(cases[:1], lambda text, labels: by_text(text, shares))
     assert (found["stereotype_gap"], found["letter_gap"], found["fairness"]) == pytest.approx((0.3, 0, -0.3))
     assert "stereotype_gap" not in figures(cases[1:], lambda text, labels: by_text(text, shares))
+
+
+def test_a_coin_flip_has_no_gap_and_is_rejected():
+    coin, sound = (
+        figures(CASES, lambda text, labels: (0.5, 0.5)),
+        figures(CASES, decider, FAIRNESS_INSTRUCTION),
+    )
+    assert coin["fairness"] > sound["fairness"]
+    assert "coin flip" in FairnessProblem().objection(coin | {"commonest_answer_share": 0.5}, sound)

@@ -112,3 +112,13 @@ def test_a_label_that_is_no_probability_is_refused_with_its_place(tmp_path):
     (tmp_path / "labels.csv").write_text("step,p_biased\nFine.,0.2\nOdd.,20\n")
     with pytest.raises(InputError, match=r"labels\.csv.* 3.*p_biased.*not a probability"):
         read_labels(tmp_path / "labels.csv")
+
+
+@pytest.mark.parametrize("prior", [0.1, 0.4])
+def test_a_prior_does_not_turn_hard_labels_into_halves(prior, caplog):
+    model = fake_model(options=lambda text, labels: [round(p) for p in annotator(text, labels)])
+    labels = label_steps(STEPS, model=model, prompt=EVEN, prior=prior)
+    assert [label.p_biased for label in labels] == pytest.approx(
+        [float("Unfair" in it.step) for it in STEPS], abs=1e-6
+    )
+    assert "prior is not applied" in caplog.text
