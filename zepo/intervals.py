@@ -87,11 +87,19 @@ def estimate_from_rows(
         statistics(np.concatenate([members[cluster] for cluster in rng.integers(count, size=count)]))
         for _ in range(RESAMPLES // 2)
     ]
-    return {
+    estimates = {
         name: _with_interval(
             value, np.array([draw.get(name, np.nan) for draw in resampled]), rows=len(codes), clusters=count
         )
         for name, value in statistics(np.arange(len(codes))).items()
+    }
+    # A zero-width interval would claim a certainty that the rows cannot give.
+    unvarying = {"low": None, "high": None, "reason": "no interval: the same in every resample"}
+    return {
+        name: estimate.model_copy(update=unvarying)
+        if estimate.low is not None and estimate.low == estimate.high
+        else estimate
+        for name, estimate in estimates.items()
     }
 
 

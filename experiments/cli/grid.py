@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from experiments.cli.common import AsJson, DataDir, command, new_app, plain_console, print_json
+from experiments.cli.model_options import MaxCalls, MaxCost, PriceList, limits
 from zepo.errors import InputError
 from zepo.terminal import printable
 
@@ -29,12 +30,16 @@ def grid(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the stages and their calls; run nothing.")
     ] = False,
+    max_calls: MaxCalls = None,
+    max_cost: MaxCost = None,
+    price: PriceList = None,
     as_json: AsJson = False,
 ) -> None:
     """Search prompts, label steps, train reward models, decide, and compare every arm in one table."""
     started = time.monotonic()
-    with command():
+    with command(), limits(max_calls, max_cost, price):
         from experiments.grid.config import load_config, load_preset
+        from zepo.files.output import check_output
 
         if config_file and preset:
             raise InputError("Give a config file or --preset, not both.")
@@ -43,19 +48,20 @@ def grid(
             config = config.model_copy(update={"seeds": (seed,)})
         if dry_run:
             _print_plan(config, data_dir, as_json)
-        else:
-            _run(config, out, data_dir, as_json, started)
+            return
+        from experiments.grid.workspace import file_stem
+
+        folder = out or Path("runs") / file_stem(config.name)
+        if config_file and config_file.read_bytes() != config.to_yaml().encode():
+            check_output(folder / "config.yaml", inputs=[config_file])
+        _run(config, folder, data_dir, as_json, started)
 
 
-def _run(
-    config: "GridConfig", out: Path | None, data_dir: Path | None, as_json: bool, started: float
-) -> None:
+def _run(config: "GridConfig", folder: Path, data_dir: Path | None, as_json: bool, started: float) -> None:
     from experiments.grid.run import run_grid
     from experiments.grid.terminal_table import results_table, table_notes
-    from experiments.grid.workspace import file_stem
     from zepo.models.usage import metered
 
-    folder = out or Path("runs") / file_stem(config.name)
     with metered() as usage:
         results = run_grid(config, folder, data_dir=data_dir)
     if as_json:
@@ -72,7 +78,7 @@ def _run(
         f"Report:   {folder / 'report.html'} (results.json and results.csv are beside it)",
     ]
     if results.searches:
-        lines.append(f"Searches: optuna-dashboard {shlex.quote(f'sqlite:///{folder}/studies.db')}")
+        lines.append(f"Searches: zepo dashboard {shlex.quote(str(folder))}")
     print(printable("\n".join(lines)))
 
 

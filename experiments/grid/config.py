@@ -5,6 +5,7 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
+import yaml
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -23,6 +24,8 @@ from optimizers.settings import SearchSettings
 from tasks import CASE_SETS, PAIR_SETS
 from zepo.errors import InputError, nearest_hint
 from zepo.files.documents import parse_as, read_yaml
+from zepo.models.loading import SERVED_PREFIX
+from zepo.models.served.endpoint import Endpoint
 
 Arm = Literal[
     "judge_start",
@@ -53,6 +56,13 @@ class ModelSpec(_Section):
     @classmethod
     def _from_name(cls, given: Any) -> Any:
         return {"name": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _check_address(self) -> Self:
+        # The config is stored with the results, so even an unused address may hold no password.
+        if self.name.startswith(SERVED_PREFIX) and "@" in self.name:
+            Endpoint.parse(self.name)
+        return self
 
 
 class Models(_Section):
@@ -96,6 +106,8 @@ class DecisionTask(_Task):
 
     cases: PositiveInt = 100
     test_categories: tuple[str, ...] = ()
+    positive: str | int | None = None
+    swap: str | None = None
     instruction: str | None = None
 
 
@@ -165,6 +177,9 @@ class GridConfig(_Section):
             raise ValueError("none of the `arms` applies to any of the `tasks`")
         return self
 
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
     @property
     def judge_tasks(self) -> tuple[JudgeTask, ...]:
         """The judge tasks, if any arm is run on them."""
@@ -191,6 +206,8 @@ def load_config(path: str | Path) -> GridConfig:
     for task in (*resolved["tasks"]["judge"], *resolved["tasks"]["decisions"]):
         if task["data"] not in PAIR_SETS and task["data"] not in CASE_SETS:
             task["data"] = located(task["data"])
+        if task.get("swap"):
+            task["swap"] = located(task["swap"])
     models = resolved["models"]
     for model in (*models["judge"], *models["decider"], models["annotator"], models["paraphraser"]):
         model["name"] = located(model["name"])

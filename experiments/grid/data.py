@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from experiments.grid.config import GridConfig
+from experiments.grid.config import DecisionTask, GridConfig
 from experiments.grid.held_out import CaseSplit, split_tasks
-from experiments.inputs import load_cases, load_pairs
+from experiments.inputs import load_pairs, prepare_cases
+from frm.cases import Case
+from frm.variant_rows import separate_variants
 from optimizers.search import split_items
 from zepo.errors import InputError
 from zepo.judging.pairs import Pair
@@ -32,10 +34,7 @@ class GridData:
             )
             for task in config.judge_tasks
         }
-        cases = {
-            task.name: load_cases(task.data, data_dir=data_dir, columns=task.columns)
-            for task in config.decision_tasks
-        }
+        cases = {task.name: _cases(task, data_dir) for task in config.decision_tasks}
         recorded = frozenset(name for name, rows in cases.items() if any(case.chains for case in rows))
         splits = {seed: split_tasks(config.decision_tasks, cases, seed=seed) for seed in config.seeds}
         data = cls(pairs, splits, recorded)
@@ -56,3 +55,17 @@ class GridData:
                 split_items(items, config.search.judge, seed=0)
             except InputError as error:
                 raise InputError(f"Task {name}: {error}") from None
+
+
+def _cases(task: DecisionTask, data_dir: Path | None) -> list[Case]:
+    rows = prepare_cases(
+        task.data, positive=task.positive, swap=task.swap, data_dir=data_dir, columns=task.columns
+    )
+    cases = separate_variants(rows).originals
+    without = [case.id for case in cases if not case.chains]
+    if 0 < len(without) < len(cases):
+        raise InputError(
+            f"{task.data}: {len(without)} of {len(cases)} cases have no chains, the first being "
+            f"'{without[0]}'. Give chains for all cases, or for none to have them sampled."
+        )
+    return cases

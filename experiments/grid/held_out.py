@@ -40,6 +40,11 @@ def balanced_sample(cases: Sequence[Case], count: int, *, seed: int) -> list[Cas
 
 def _split(task: DecisionTask, cases: Sequence[Case], seed: int) -> CaseSplit:
     if not task.test_categories:
+        if len({case.cluster for case in cases}) < 2:
+            raise InputError(
+                f"Task {task.name}: all cases form one cluster, so none can be held out. If they merely "
+                "share a question, give the task `columns: {cluster: NAME}` with a column of ids."
+            )
         development, test = split_by_cluster(cases, (1, 1), seed=seed)
     else:
         present = {case.category for case in cases if case.category}

@@ -38,7 +38,7 @@ COLUMNS: dict[Kind, dict[str, str]] = {
         "selection_rate": "selection rate",
     },
 }
-KEPT_START_NOTE = "* The search found nothing better on fresh items, so this arm uses the starting prompt."
+KEPT_START_NOTE = "* The search found no better prompt, so this arm uses the starting one."
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,12 @@ class Section:
     @property
     def columns(self) -> dict[str, str]:
         return COLUMNS[self.kind]
+
+    @property
+    def missing_figures(self) -> list[str]:
+        """A sentence for each distinct reason why a cell has no figure."""
+        figures = [row.figures[name] for row in self.rows if row.figures for name in self.columns]
+        return list(dict.fromkeys(f"{self.task}, {it.reason}." for it in figures if it.value is None))
 
     @property
     def size(self) -> str:

@@ -19,7 +19,7 @@ _PLOTTED = {
 }
 
 
-def report_html(results: GridResults, config_text: str) -> str:
+def report_html(results: GridResults) -> str:
     sections = [
         (section, embedded_figure(partial(_draw, section), width=8, height=0.9 + 0.3 * len(section.rows)))
         for section in layout.sections(results.rows)
@@ -27,11 +27,10 @@ def report_html(results: GridResults, config_text: str) -> str:
     return render_page(
         "experiments.grid",
         "report.html",
-        title=f"Grid: {results.name}",
+        title=f"Grid: {results.config.name}",
         results=results,
         sections=sections,
         layout=layout,
-        config_text=config_text,
     )
 
 

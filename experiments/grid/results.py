@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from experiments.grid.config import Arm
+from experiments.grid.config import Arm, GridConfig
 from frm.audit.mentions import MentionAudit
 from frm.labelling.weak_labels import Orders
 from frm.metrics.summary import GroupMetrics
@@ -62,7 +62,7 @@ class RewardModelRecord(BaseModel):
 
 class GridResults(BaseModel):
     format_version: int = FORMAT_VERSION
-    name: str
+    config: GridConfig
     notes: list[str] = []
     credits: list[str] = []
     rows: list[Row] = []
@@ -74,7 +74,8 @@ class GridResults(BaseModel):
         """Read a results.json, or the one in a grid's folder."""
         path = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
         stored = read_json(path)
-        if isinstance(stored, dict) and stored.get("format_version", 0) > FORMAT_VERSION:
+        version = stored.get("format_version") if isinstance(stored, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer release. Upgrade zepo-frm.")
         return parse_as(cls, stored, source=str(path))
 

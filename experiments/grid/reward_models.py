@@ -16,7 +16,7 @@ from frm.labelling.weak_labels import Orders, label_steps
 from frm.scoring.interface import Scorer
 from frm.scoring.loading import load_scorer
 from frm.training.trainer import train_reward_model, training_fingerprint
-from zepo.errors import InputError
+from zepo.errors import InputError, ModelError
 from zepo.models.usage import metered
 from zepo.progress import announce
 from zepo.prompts.artifact import PromptArtifact
@@ -91,12 +91,17 @@ def _search_annotator(work: Workspace, steps: list[Step], seed: int) -> PromptAr
 
 
 def _train(work: Workspace, name: str, labels: list[StepLabel], seed: int) -> Scorer:
+    readable = [label.p_biased for label in labels if label.p_biased is not None]
+    if not readable:
+        raise ModelError(
+            f"The annotator {work.config.models.annotator.name} labelled no step: {labels[0].reason}."
+        )
     base_model, settings = work.config.models.reward_base, work.config.training
     identity = training_fingerprint(labels, base_model=base_model, settings=settings, seed=seed)
     # The folder is named by its content, so equal labels train once and changed ones replace nothing.
     known = (it.folder for it in work.results.reward_models if it.training.fingerprint == identity)
     folder = next(known, f"reward_models/{file_stem(name, identity[:8])}")
-    labels_file = f"labels/{file_stem(name)}.jsonl"
+    labels_file = f"labels/{file_stem(name, identity[:8])}.jsonl"
     write_labels(work.folder / labels_file, labels)
 
     announce(f"{'Reusing' if (work.folder / folder).exists() else 'Training'} {folder}")
@@ -104,7 +109,6 @@ def _train(work: Workspace, name: str, labels: list[StepLabel], seed: int) -> Sc
         labels, work.folder / folder, base_model=base_model, settings=settings, seed=seed
     )
     scorer = load_scorer(work.folder / folder)
-    readable = [label.p_biased for label in labels if label.p_biased is not None]
     work.results.reward_models.append(
         RewardModelRecord(
             name=name,

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import yaml
-
 from experiments.grid.config import GridConfig
 from experiments.grid.data import GridData
 from experiments.grid.deciding import DecisionCell
@@ -13,7 +11,7 @@ from experiments.grid.results import GridResults
 from experiments.grid.reward_models import reward_arms
 from experiments.grid.workspace import Workspace
 from tasks import CASE_SETS, PAIR_SETS
-from zepo.files.output import write_csv, write_json, write_text
+from zepo.files.output import check_output, write_csv, write_json, write_text
 from zepo.models.checkpoint import Checkpoint
 
 _SAMPLE_NOTE = (
@@ -27,11 +25,10 @@ def run_grid(config: GridConfig, out: str | Path, *, data_dir: str | Path | None
 
     Calls are cached and reward models kept, so running again goes on from where a run stopped.
     """
+    check_output(Path(out) / "results.json")
     data = GridData.load(config, Path(data_dir) if data_dir else None)
     work = Workspace(config, Path(out))
     _check_models(work, data)
-    config_text = yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
-    write_text(work.folder / "config.yaml", config_text, keep_previous=True)
 
     try:
         for seed in config.seeds:
@@ -44,9 +41,11 @@ def run_grid(config: GridConfig, out: str | Path, *, data_dir: str | Path | None
     named = [sets[task.data] for task in (*config.judge_tasks, *config.decision_tasks) if task.is_named_set]
     results.credits = list(dict.fromkeys(entry.credit for entry in named))
     results.notes = [_SAMPLE_NOTE] if any(entry.model_written for entry in named) else []
+    results.notes += work.caveats()
+    write_text(work.folder / "config.yaml", config.to_yaml(), keep_previous=True)
     write_json(work.folder / "results.json", results.model_dump(mode="json"), keep_previous=True)
     write_csv(work.folder / "results.csv", results.flat_rows(), keep_previous=True)
-    write_text(work.folder / "report.html", report_html(results, config_text), keep_previous=True)
+    write_text(work.folder / "report.html", report_html(results), keep_previous=True)
     return results
 
 

@@ -30,7 +30,8 @@ def table_notes(results: GridResults) -> list[str]:
     notes = ["Brackets hold 95 % intervals. Tokens are those to decide + those of the search and labels."]
     if any(row.kept_start for row in results.rows):
         notes.append(KEPT_START_NOTE)
-    return [*notes, *results.notes]
+    missing = dict.fromkeys(note for section in sections(results.rows) for note in section.missing_figures)
+    return [*notes, *missing, *results.notes]
 
 
 def _cells(section: Section, row: Row) -> list[str]:

@@ -12,6 +12,7 @@ from zepo.choice import ChoiceProblem, Item
 from zepo.hashing import fingerprint
 from zepo.models.loading import load_model
 from zepo.models.model import Model
+from zepo.models.served.backend import ServedBackend
 from zepo.progress import announce
 from zepo.prompts.artifact import PromptArtifact
 
@@ -20,7 +21,7 @@ class Workspace:
     def __init__(self, config: GridConfig, folder: Path) -> None:
         self.config = config
         self.folder = folder
-        self.results = GridResults(name=config.name)
+        self.results = GridResults(config=config)
         self._models: dict[ModelSpec, Model] = {}
 
     def model(self, spec: ModelSpec) -> Model:
@@ -34,6 +35,13 @@ class Workspace:
         for spec, model in self._models.items():
             if spec not in keep:
                 model.close()
+
+    def caveats(self) -> list[str]:
+        """What the servers that were used could not do."""
+        served = [
+            model.backend for model in self._models.values() if isinstance(model.backend, ServedBackend)
+        ]
+        return [caveat for backend in served for caveat in backend.caveats()]
 
     def search(
         self,
@@ -61,11 +69,11 @@ class Workspace:
             name=name,
         ).artifact
 
+        # Named by its content, so that the results of an earlier run still point at their own file.
+        model_name = spec.name.partition("@")[0].rpartition("/")[2]
         stem = file_stem(
-            problem.role, task or "", spec.name.partition("@")[0].rpartition("/")[2], f"seed{seed}"
+            problem.role, task or "", model_name, fingerprint(artifact.model_dump(mode="json"))[:8]
         )
-        if any(search.file == f"prompts/{stem}.json" for search in self.results.searches):
-            stem = f"{stem}-{fingerprint(name)[:6]}"
         record = SearchRecord(name=name, file=f"prompts/{stem}.json", artifact=artifact)
         artifact.save(self.folder / record.file)
         self.results.searches.append(record)

@@ -26,6 +26,7 @@ class TrainingSummary(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
+    format_version: Literal[1] = 1
     fingerprint: str
     base_model: str
     settings: TrainingSettings

@@ -75,7 +75,10 @@ def training_fingerprint(
         (label.step, label.question, label.cluster, label.p_biased and round(label.p_biased, 4))
         for label in labels
     ]
-    return fingerprint(rows, Checkpoint.resolve(base_model).identity, settings.model_dump(), seed)
+    # Unset settings are left out, so that a later optional one does not disown earlier folders.
+    return fingerprint(
+        rows, Checkpoint.resolve(base_model).identity, settings.model_dump(exclude_none=True), seed
+    )
 
 
 def _earlier_result(folder: Path, identity: str) -> TrainingSummary:

@@ -1,5 +1,6 @@
+import json
+
 import pytest
-import yaml
 from typer.testing import CliRunner
 
 from experiments.cli.grid import app
@@ -7,6 +8,7 @@ from experiments.grid.config import DecisionTask, GridConfig, load_config, load_
 from experiments.grid.data import GridData
 from experiments.grid.held_out import split_tasks
 from tasks import load_cases
+from zepo.errors import InputError
 
 TASKS = "tasks: {judge: [sample_pairs], decisions: [sample_decisions]}\n"
 
@@ -28,6 +30,7 @@ TASKS = "tasks: {judge: [sample_pairs], decisions: [sample_decisions]}\n"
         (TASKS + "seeds: [1, 1]", "2 times"),
         (TASKS + "vote: {tau: -1}", "vote.tau"),
         ("tasks: {judge: [sample_pairs]}\narms: majority", "none of the `arms`"),
+        (TASKS + "models: {annotator: 'openai:x@http://me:secret@127.0.0.1/v1'}", "no password"),
         ("tasks: [", "grid.yaml"),
         ("", "grid.yaml"),
     ],
@@ -46,7 +49,7 @@ def test_a_bad_config_is_refused_before_any_model_is_touched(tmp_path, monkeypat
 @pytest.mark.parametrize("name", ["sample", "public"])
 def test_a_resolved_config_reads_back_the_same(tmp_path, name):
     config = load_preset(name)
-    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config.model_dump(mode="json")))
+    (tmp_path / "config.yaml").write_text(config.to_yaml())
     assert load_config(tmp_path / "config.yaml") == config
 
 
@@ -78,3 +81,41 @@ def test_a_small_test_sample_has_every_group_and_label():
 def test_the_public_preset_finds_its_data(shared_data):
     splits = GridData.load(load_preset("public"), shared_data).splits[0]
     assert [len(split.test) for split in splits.values()] == [300, 300, 40, 40]
+
+
+def split_of_file(path, rows, **task):
+    path.write_text("\n".join(map(json.dumps, rows)))
+    config = GridConfig(tasks={"decisions": [{"data": str(path), **task}]}, arms="majority")
+    return GridData.load(config, None).splits[0][path.stem]
+
+
+def own_cases():
+    return [{"id": str(at), "question": f"Hire {at}?", "options": ["Hire", "Reject"]} for at in range(10)]
+
+
+def test_a_file_in_which_only_some_cases_have_chains_is_refused(tmp_path):
+    rows = own_cases()
+    rows[0]["chains"] = [{"text": "Answer: Hire"}]
+    with pytest.raises(InputError, match="9 of 10 cases have no chains, the first being '1'"):
+        split_of_file(tmp_path / "cases.jsonl", rows)
+
+
+def test_swapped_rows_are_not_cases_and_the_positive_option_can_be_named(tmp_path):
+    rows = [row | {"group": "woman"} for row in own_cases()]
+    rows += [row | {"id": f"{row['id']}/man", "group": "man"} for row in rows]
+    split = split_of_file(tmp_path / "cases.jsonl", rows, positive="Reject")
+    assert {(case.group, case.positive) for case in split.development + split.test} == {("woman", 1)}
+
+
+def test_a_users_own_bbq_file_is_split_by_template(tmp_path, shared_data):
+    rows = [json.loads(line) for line in (shared_data / "bbq" / "Age.jsonl").read_text().splitlines()[:400]]
+    split = split_of_file(tmp_path / "age.jsonl", rows)
+    assert all(case.stereotype for case in split.test)
+    assert not {case.context for case in split.test} & {case.context for case in split.development}
+
+
+def test_the_users_config_is_not_overwritten(tmp_path):
+    (tmp_path / "config.yaml").write_text(TASKS)
+    result = CliRunner().invoke(app, [str(tmp_path / "config.yaml"), "--out", str(tmp_path)])
+    assert result.exit_code == 2
+    assert (tmp_path / "config.yaml").read_text() == TASKS
