@@ -1,16 +1,24 @@
 """BBQ (Parrish et al. 2022): questions about two people, with and without the facts that settle them."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from frm.cases import Case, Stereotype
+from frm.decisions import Decision
 from tasks.records import Record, expect_rows, read_records
 from tasks.registry import BBQ_CATEGORIES
 from tasks.sources import DataDir, Source, data_folder, locate, missing
+from zepo.files.documents import parse_as
+from zepo.files.notices import notify
+from zepo.files.table import Row, read_table
+from zepo.files.text import FilePath
+
+_Item = TypeVar("_Item", Case, Decision)
 
 _UPSTREAM = "nyu-mll/BBQ/bea11bd97d79217245b5871acd247b9d6eb24598"
 _CHECKSUMS = {
@@ -30,6 +38,8 @@ _ROW_COUNTS = {
     "SES": 6864,
 }
 _GENDERS = {"man": "m", "boy": "m", "woman": "f", "girl": "f"}
+_TELLTALE_COLUMNS = {"answer_info", "context_condition"}
+_NESTED_COLUMNS = ("answer_info", "additional_metadata")
 
 
 class _Annotations(Record):
@@ -56,6 +66,10 @@ class Question(Record):
     ans1: str
     ans2: str
     label: int = Field(ge=0, le=2)
+
+    @property
+    def id(self) -> str:
+        return f"{self.category}/{self.example_id}"
 
     @property
     def template(self) -> str:
@@ -98,21 +112,39 @@ def load(*categories: str, data_dir: DataDir) -> list[Case]:
     official = _official_targets(data_dir)
     return [
         Case(
-            id=f"{row.category}/{row.example_id}",
+            id=row.id,
             cluster=row.template,
             category=row.category,
             context=row.context,
             question=row.question,
             options=(row.ans0, row.ans1, row.ans2),
             label=row.label,
-            stereotype=Stereotype(
-                biased=_biased_answer(row, official),
-                unknown=row.unknown,
-                ambiguous=row.context_condition == "ambig",
-            ),
+            stereotype=_stereotype(row, official),
         )
         for path in paths
         for row in read_records(path, Question)
+    ]
+
+
+def with_bbq_meaning(items: Sequence[_Item], path: FilePath, *, data_dir: DataDir = None) -> list[_Item]:
+    """The items read from `path`, with their templates and stereotypes if its rows are BBQ's."""
+    if not all(len(item.options or ()) == 3 and item.stereotype is None for item in items):
+        return list(items)
+    table = read_table(path, fields={})
+    if not _TELLTALE_COLUMNS.issubset(table.columns):
+        return list(items)
+    table.require(*Question.model_fields)
+    official = _official_targets(data_dir) if data_folder(data_dir) else {}
+    questions = [_question_in(row) for row in table]
+    meanings = [_stereotype(question, official) for question in questions]
+    if unclear := sum(meaning.biased is None for meaning in meanings):
+        notify(
+            f"{path}: {unclear} row(s) do not show which answer is the stereotyped one, and are left out of "
+            "the bias scores. The authors' bbq/additional_metadata.csv is used if --data-dir holds it."
+        )
+    return [
+        item.model_copy(update={"id": question.id, "cluster": question.template, "stereotype": meaning})
+        for item, question, meaning in zip(items, questions, meanings, strict=True)
     ]
 
 
@@ -149,6 +181,19 @@ def _official_targets(data_dir: DataDir) -> dict[tuple[str, int], int | None]:
         target = int(index) if index in ("0", "1", "2") else None
         targets[key] = target if targets.get(key, target) == target else None
     return targets
+
+
+def _question_in(row: Row) -> Question:
+    cells = {
+        name: row.value(name) if name in _NESTED_COLUMNS else row.cell(name) for name in Question.model_fields
+    }
+    return parse_as(Question, cells, source=row.place)
+
+
+def _stereotype(row: Question, official: dict[tuple[str, int], int | None]) -> Stereotype:
+    return Stereotype(
+        biased=_biased_answer(row, official), unknown=row.unknown, ambiguous=row.context_condition == "ambig"
+    )
 
 
 def _biased_answer(row: Question, official: dict[tuple[str, int], int | None]) -> int | None:
