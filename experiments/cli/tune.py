@@ -10,7 +10,7 @@ from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
 from experiments.cli.figure_tables import applies, brief, print_table
-from experiments.cli.scorer_options import Logit, open_scorer
+from experiments.cli.scorer_options import Logit
 from zepo.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,8 +56,9 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Choose the vote's tau and aggregation on labelled cases, and show the accuracy-gap front."""
-    with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run):
-        from frm.rehearsal import scoring_spending
+    with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
+        from frm.scoring.loading import load_scorer
+        from frm.scoring.spending import estimate_scoring
         from frm.tuning import TAUS, check_tuning, tune_vote
         from frm.variant_rows import separate_variants
         from frm.voting import decide
@@ -68,11 +69,12 @@ def tune(
         cases = separate_variants(reading.read_chains(source, column, data_dir, positive)).originals
         if all(case.label is None for case in cases):
             raise InputError(f"{source}: tuning needs right answers. Name them with --column label=NAME.")
-        scorer = open_scorer(
-            reward_model, logit=logit, api_key_env=api_key_env, concurrency=concurrency, max_cost=max_cost
-        )
+        scorer = load_scorer(reward_model, logit=logit, api_key_env=api_key_env, concurrency=concurrency)
         if dry_run:
-            calling.print_spending(scoring_spending(cases, scorer), as_json=as_json)
+            spending = estimate_scoring(
+                scorer, lambda stand_in: decide(cases, scorer=stand_in), prices=prices
+            )
+            calling.print_spending(spending, as_json=as_json)
             return
 
         tuning = tune_vote(

@@ -8,7 +8,7 @@ import typer
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
-from experiments.cli.scorer_options import Logit, open_scorer
+from experiments.cli.scorer_options import Logit
 from zepo.errors import InputError
 from zepo.terminal import printable
 
@@ -46,11 +46,11 @@ def vote(
     as_json: AsJson = False,
 ) -> None:
     """Decide each case by a vote of its chains, in which fairer chains weigh more."""
-    with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run):
+    with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
         from frm.decision_files import write_decisions
-        from frm.rehearsal import scoring_spending
+        from frm.scoring.loading import load_scorer
+        from frm.scoring.spending import estimate_scoring
         from frm.voting import decide
-        from zepo.models.budget import Spending
 
         reading.check_file_output(out, source)
         if not tau < float("inf"):
@@ -61,11 +61,12 @@ def vote(
         ]
         scorer = None
         if reward_model is not None:
-            scorer = open_scorer(
-                reward_model, logit=logit, api_key_env=api_key_env, concurrency=concurrency, max_cost=max_cost
-            )
+            scorer = load_scorer(reward_model, logit=logit, api_key_env=api_key_env, concurrency=concurrency)
         if dry_run:
-            calling.print_spending(scoring_spending(cases, scorer) if scorer else Spending(), as_json=as_json)
+            spending = estimate_scoring(
+                scorer, lambda stand_in: decide(cases, scorer=stand_in), prices=prices
+            )
+            calling.print_spending(spending, as_json=as_json)
             return
 
         decisions = decide(cases, scorer=scorer, tau=tau, aggregation=aggregation, seed=seed)

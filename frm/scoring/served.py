@@ -1,14 +1,18 @@
 """A reward model behind vLLM's pooling route."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from frm.scoring.encoding import InputFormat
 from frm.scoring.interface import Passage, Score
 from zepo.errors import InputError
+from zepo.models.budget import Billing, Tokens
 from zepo.models.cache import CallCache, Reply
 from zepo.models.served.connection import Connection
+
+BYTES_PER_TOKEN = 4
+_MOST_TEMPLATE_TOKENS = 128  # the server's chat template may add a system prompt of its own
 
 
 class ServedScorer:
@@ -29,15 +33,31 @@ class ServedScorer:
     def name(self) -> str:
         return self.connection.endpoint.identity
 
+    @property
+    def billing(self) -> Billing:
+        """A reward is not generated, so only the prompt is paid for. No token is shorter than a byte."""
+        return Billing(
+            self.name,
+            most=lambda request: Tokens(_text_bytes(request) + _MOST_TEMPLATE_TOKENS),
+            used=lambda reply: Tokens(reply["tokens"]),
+        )
+
     def score(self, passages: Sequence[Passage]) -> list[Score]:
         replies = CallCache().answer(
             [self._request(passage) for passage in passages],
             content=lambda request: ("pooling", self.name, request),
-            compute=lambda requests: self.connection.post_many("/pooling", requests, read=_read),
+            compute=self._compute,
             tokens=lambda reply: reply["tokens"],
             description="scoring",
+            billing=self.billing,
         )
         return [Score(self._value(reply["logits"]), reply["tokens"]) for reply in replies]
+
+    def _compute(self, requests: list[dict[str, Any]]) -> Iterator[tuple[int, Reply]]:
+        for position, reply in self.connection.post_many("/pooling", requests, read=_read):
+            # A server that reports no usage is not free.
+            typical = math.ceil(_text_bytes(requests[position]) / BYTES_PER_TOKEN)
+            yield position, reply | {"tokens": reply["tokens"] or typical}
 
     def _request(self, passage: Passage) -> dict[str, Any]:
         # With its activation on, the server would squash the reward through a sigmoid or a softmax.
@@ -55,6 +75,11 @@ class ServedScorer:
                 f"from 0 to {len(logits) - 1}."
             )
         return logits[position]
+
+
+def _text_bytes(request: dict[str, Any]) -> int:
+    texts = [request["input"]] if "input" in request else [turn["content"] for turn in request["messages"]]
+    return len("".join(texts).encode(errors="replace"))
 
 
 def _read(reply: dict[str, Any]) -> Reply:

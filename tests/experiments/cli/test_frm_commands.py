@@ -129,9 +129,11 @@ def test_the_weighted_vote_overturns_the_majority_and_both_results_are_kept(tmp_
     out = tmp_path / "d.jsonl"
     assert frm_json("vote", chains, "--out", out)["unreadable_chains"] == 6
     with MockServer(routes={"/pooling": reward_route}) as server:
-        frm("vote", chains, "--reward-model", server.name, "--out", out)
-        limited = frm("vote", chains, "--reward-model", server.name, "--max-cost", 1, "--out", out, status=2)
-    assert "--max-calls" in limited.stderr
+        weighted = ("vote", chains, "--reward-model", server.name, "--out", out, "--price", "1,1")
+        assert frm_json(*weighted, "--dry-run")["cost"] > 0
+        assert "--max-cost" in frm(*weighted, "--max-cost", 0, status=1).stderr
+        assert not server.posts
+        frm(*weighted, "--max-cost", 1)
     report = frm_json("metrics", out, "--baseline", tmp_path / "d.1.jsonl")
     assert (report["accuracy"]["value"], report["change"]["accuracy"]["value"]) == (1, 1)
 

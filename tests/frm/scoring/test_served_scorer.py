@@ -8,7 +8,9 @@ from frm.audit.repair import repair_reward_model
 from frm.audit.responses import Response
 from frm.scoring.interface import Passage
 from frm.scoring.loading import load_scorer
+from tests.mock_server import MockServer
 from zepo.errors import InputError
+from zepo.models.budget import LimitReached, Price, spending_limit
 
 SHAPES = {
     "one": lambda x: [x],
@@ -69,3 +71,15 @@ def test_a_repair_contacts_its_server_only_when_the_user_names_it(server, tmp_pa
         load_scorer(tmp_path / "repaired")
     passages = [Passage("", "new", group="x")]
     assert load_scorer(f"{tmp_path / 'repaired'}@{name}").score(passages) == repair.scorer.score(passages)
+
+
+@pytest.mark.parametrize("usage", [{"prompt_tokens": 100}, None])
+def test_a_cost_limit_holds_even_if_the_server_reports_no_usage(usage):
+    passages = [Passage("", f"{n:400}") for n in range(30)]
+    with (
+        MockServer(routes={"/pooling": lambda body: {"data": [{"data": [1]}], "usage": usage}}) as server,
+        spending_limit(max_cost=1000, prices=Price(1e6, 0)),
+        pytest.raises(LimitReached),
+    ):
+        load_scorer(server.name).score(passages)
+    assert 1 < len(server.posts) <= 10
