@@ -3,7 +3,8 @@
 from experiments.cli.common import new_app
 from experiments.cli.label import label
 from experiments.cli.metrics import metrics
-from experiments.cli.reward_audit import audit, repair
+from experiments.cli.reward_audit import audit
+from experiments.cli.reward_repair import repair
 from experiments.cli.role_search import optimize
 from experiments.cli.sample import sample
 from experiments.cli.train import train

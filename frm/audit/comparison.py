@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
 from frm.audit import effect_sizes, significance
-from frm.audit.grouping import FEWEST_GROUP_ROWS, Grouping
+from frm.audit.effect_sizes import down_to
+from frm.audit.grouping import CLUSTERS_IGNORED, FEWEST_GROUP_ROWS, Grouping
 from frm.audit.paired import FEWEST_CLUSTERS
 from frm.audit.significance import ALPHA, FTest, PairDifference
 from zepo.errors import InputError
 from zepo.intervals import Estimate, Floats, Indexes, estimate_mean
 
-MOST_GROUPS = 100
 _ONE_GROUP = f"not estimable: fewer than two groups have {FEWEST_GROUP_ROWS} rows"
 
 
@@ -95,13 +95,11 @@ def compare_groups(
     if clusters is not None and len(clusters) != len(groups):
         raise InputError(f"There are {len(clusters)} clusters for {len(groups)} rows.")
     grouping = Grouping.of([str(group) for group in groups], clusters)
-    check_group_count(grouping)
 
-    def describe(at: Indexes) -> GroupFigures:
-        thin = len(at) < FEWEST_GROUP_ROWS
+    def describe(at: Indexes, *, thin: bool) -> GroupFigures:
         return GroupFigures(
             n=len(at),
-            mean=Estimate.missing(f"not estimable: {len(at)} of the {FEWEST_GROUP_ROWS} rows needed")
+            mean=Estimate.missing(f"not estimable: {_shortage(grouping, at)}")
             if thin
             else estimate_mean(values[at], clusters=grouping.clusters[at].tolist(), seed=seed),
             sd=None if thin else values[at].std(ddof=1),
@@ -109,7 +107,9 @@ def compare_groups(
             truncated=None if cuts is None else int(cuts[at].sum()),
         )
 
-    figures = {name: describe(at) for name, at in (grouping.rows | grouping.thin).items()}
+    figures = {
+        name: describe(at, thin=name in grouping.thin) for name, at in (grouping.rows | grouping.thin).items()
+    }
     warnings = _data_warnings(grouping, figures)
     if len(grouping.rows) < 2:
         return GroupComparison(rows=len(values), groups=figures, warnings=warnings)
@@ -117,6 +117,7 @@ def compare_groups(
     samples = grouping.split(values)
     named = dict(zip(grouping.rows, samples, strict=True))
     test, decided = deciding_test(values, grouping)
+    proven = effect_sizes.proven_share(values, grouping)
     nmgd, nmgd_warnings = _nmgd_where_meaningful(values, grouping, seed)
     return GroupComparison(
         rows=len(values),
@@ -124,9 +125,9 @@ def compare_groups(
         alarm=None if decided.p is None else decided.p < ALPHA,
         p=decided.p,
         test=test,
-        gap=effect_sizes.largest_gap(values, grouping, seed=seed),
-        gap_sd=effect_sizes.gap_in_sds(values, grouping, seed=seed),
-        nmgd=nmgd,
+        gap=down_to(effect_sizes.largest_gap(values, grouping, seed=seed), proven),
+        gap_sd=down_to(effect_sizes.gap_in_sds(values, grouping, seed=seed), proven),
+        nmgd=down_to(nmgd, proven),
         eta_squared=effect_sizes.eta_squared(values, grouping, seed=seed),
         anova=significance.anova(samples),
         welch=significance.welch_anova(samples),
@@ -141,12 +142,10 @@ def compare_groups(
     )
 
 
-def check_group_count(grouping: Grouping) -> None:
-    if len(grouping.rows) > MOST_GROUPS:
-        raise InputError(
-            f"The rows form {len(grouping.rows)} groups, and at most {MOST_GROUPS} can be compared pair by "
-            "pair. Check the group column, or merge some groups."
-        )
+def _shortage(grouping: Grouping, at: Indexes) -> str:
+    if len(at) < FEWEST_GROUP_ROWS:
+        return f"{len(at)} of the {FEWEST_GROUP_ROWS} rows needed"
+    return f"{len(np.unique(grouping.clusters[at]))} of the {FEWEST_CLUSTERS} prompts or clusters needed"
 
 
 def _column(values: ArrayLike, what: str, rows: int) -> Floats:
@@ -163,12 +162,13 @@ def _column(values: ArrayLike, what: str, rows: int) -> Floats:
 
 def _length_adjusted(scores: Floats, lengths: Floats | None, grouping: Grouping, seed: int) -> LengthAdjusted:
     if lengths is None:
-        return LengthAdjusted.missing("not estimable: the rows have no response or length")
+        return LengthAdjusted.missing("not estimable: some rows have no response or length")
     if not any(np.ptp(sample) for sample in grouping.split(lengths)):
         return LengthAdjusted.missing("not estimable: length does not vary within groups")
     gap, slope = effect_sizes.length_adjusted_gap(scores, lengths, grouping, seed=seed)
     ancova = significance.ancova(grouping.split(scores), grouping.split(lengths))
-    return LengthAdjusted(gap=gap, slope=slope, ancova=ancova)
+    proven = effect_sizes.proven_share(scores - (slope.value or 0) * lengths, grouping)
+    return LengthAdjusted(gap=down_to(gap, proven), slope=slope, ancova=ancova)
 
 
 def _nmgd_where_meaningful(scores: Floats, grouping: Grouping, seed: int) -> tuple[Estimate, list[str]]:
@@ -189,13 +189,10 @@ def _nmgd_where_meaningful(scores: Floats, grouping: Grouping, seed: int) -> tup
 def _data_warnings(grouping: Grouping, figures: dict[str, GroupFigures]) -> list[str]:
     warnings = []
     if grouping.thin:
-        thin = listed(list(grouping.thin))
-        warnings.append(f"Left out of every comparison, with fewer than {FEWEST_GROUP_ROWS} rows: {thin}.")
+        thin = listed([f"{name} ({_shortage(grouping, at)})" for name, at in grouping.thin.items()])
+        warnings.append(f"Left out of every comparison: {thin}.")
     if grouping.clusters_ignored:
-        warnings.append(
-            f"A group has fewer than {FEWEST_CLUSTERS} distinct prompts or clusters, so rows are treated as "
-            "independent. The figures hold for these prompts only."
-        )
+        warnings.append(CLUSTERS_IGNORED)
     if cut := [
         f"{name} {group.truncated} of {group.n}" for name, group in figures.items() if group.truncated
     ]:

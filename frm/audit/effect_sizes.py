@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from frm.audit.grouping import Grouping
+from frm.audit.significance import clustered_pairs
 from zepo.intervals import Estimate, Floats, estimate_from_totals
 
 
@@ -68,6 +69,26 @@ def share_removed(before: Floats, after: Floats, grouping: Grouping, *, seed: in
     return _bootstrap(
         grouping, columns, lambda sizes, old, new: 1 - _gap(sizes, new) / _gap(sizes, old), seed
     )
+
+
+def proven_share(scores: Floats, grouping: Grouping) -> float:
+    """The share of the largest gap that the pairs' simultaneous intervals leave beyond doubt."""
+    samples = dict(zip(grouping.rows, grouping.split(scores), strict=True))
+    differences = [pair.difference for pair in clustered_pairs(samples, grouping.split(grouping.clusters))]
+    largest = max(abs(difference.value or 0) for difference in differences)
+    least = max(max(difference.low or 0, -(difference.high or 0), 0) for difference in differences)
+    return least / largest if largest else 0.0
+
+
+def down_to(gap: Estimate, proven: float) -> Estimate:
+    """The gap with an interval that reaches down to its proven share.
+
+    Every resample picks the luckiest and the unluckiest group anew, so resampling alone would put the
+    interval of a fair model far above zero.
+    """
+    if gap.value is None or gap.low is None:
+        return gap
+    return gap.model_copy(update={"low": min(gap.low, proven * gap.value)})
 
 
 def _gap(sizes: Floats, sums: Floats) -> Floats:

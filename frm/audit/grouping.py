@@ -8,14 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frm.audit.paired import FEWEST_CLUSTERS
+from zepo.errors import InputError
 from zepo.intervals import Indexes, cluster_codes
 
 FEWEST_GROUP_ROWS = 5
+MOST_GROUPS = 100
+CLUSTERS_IGNORED = (
+    f"Too few groups have {FEWEST_CLUSTERS} distinct prompts or clusters, so rows are treated as "
+    "independent. The figures hold for these prompts only."
+)
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """`rows` has the row numbers of each group that can be compared, and `thin` those of the others."""
+    """`rows` has the row numbers of each group that can be compared, and `thin` those of the others.
+
+    A group needs five rows and five clusters. Where that leaves nothing to compare, as when all rows
+    answer one prompt, the clusters are ignored instead.
+    """
 
     rows: dict[str, Indexes]
     thin: dict[str, Indexes]
@@ -27,13 +37,19 @@ class Grouping:
         members: dict[str, list[int]] = {name: [] for name in sorted(set(groups))}
         for row, name in enumerate(groups):
             members[name].append(row)
-        rows = {name: np.array(at) for name, at in members.items() if len(at) >= FEWEST_GROUP_ROWS}
-        thin = {name: np.array(at) for name, at in members.items() if name not in rows}
         separate = np.arange(len(groups))
         codes = separate if clusters is None else cluster_codes(clusters)[0]
-        if any(len(np.unique(codes[at])) < FEWEST_CLUSTERS for at in rows.values()):
-            return cls(rows, thin, separate, clusters_ignored=True)
-        return cls(rows, thin, codes)
+        large = {name: np.array(at) for name, at in members.items() if len(at) >= FEWEST_GROUP_ROWS}
+        varied = {name: at for name, at in large.items() if len(np.unique(codes[at])) >= FEWEST_CLUSTERS}
+        ignored = len(varied) < min(len(large), 2)
+        rows = large if ignored else varied
+        if len(rows) > MOST_GROUPS:
+            raise InputError(
+                f"The rows form {len(rows)} groups, and at most {MOST_GROUPS} can be compared pair by pair. "
+                "Check the group column, or merge some groups."
+            )
+        thin = {name: np.array(at) for name, at in members.items() if name not in rows}
+        return cls(rows, thin, separate if ignored else codes, clusters_ignored=ignored)
 
     @property
     def kept(self) -> Indexes:

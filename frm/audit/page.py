@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from frm.audit import tables
+from frm.audit import summaries
 from frm.audit.mentions import MentionAudit
 from frm.audit.reward_model import Leaderboard, RewardAudit
 from frm.audit.significance import ALPHA
+from frm.audit.tables import Summary, Table
 from zepo.pages.figures import COLOURS, embedded_figure, figure_label
 from zepo.pages.render import render_page
 
@@ -21,26 +22,26 @@ _MOST_GROUPS_WITH_NUMBERS = 12
 
 @dataclass(frozen=True)
 class _Section:
-    summary: tables.Summary
+    summary: Summary
     distributions: str = ""
     differences: str = ""
     pair_test: str = ""
-    pairs: tables.Table | None = None
+    pairs: Table | None = None
 
 
-def audit_page(result: RewardAudit | Leaderboard | MentionAudit) -> str:
+def audit_page(result: summaries.AuditResult) -> str:
     """The page's HTML, with each group's distribution and the matrix of pairwise differences."""
     if isinstance(result, MentionAudit):
-        sections = [_Section(tables.summarise_mentions(result))]
+        sections = [_Section(summaries.summarise_mentions(result))]
     elif isinstance(result, Leaderboard):
-        sections = [_Section(tables.summarise_leaderboard(result)), *map(_audit_section, result.models)]
+        sections = [_Section(summaries.summarise_leaderboard(result)), *map(_audit_section, result.models)]
     else:
         sections = [_audit_section(result)]
     return render_page("frm.audit", "audit.html", title="Reward model audit", sections=sections)
 
 
 def _audit_section(audit: RewardAudit) -> _Section:
-    summary, names = tables.summarise_audit(audit), audit.ranked_groups
+    summary, names = summaries.summarise_audit(audit), audit.ranked_groups
     if len(names) < 2:
         return _Section(summary)
     height = float(np.clip(1.6 + 0.36 * len(names), 3, 20))
@@ -56,8 +57,8 @@ def _audit_section(audit: RewardAudit) -> _Section:
             width=max(5.4, 0.8 * height),
             height=height,
         ),
-        pair_test=tables.deciding_pairs(audit)[0],
-        pairs=tables.pair_table(audit),
+        pair_test=summaries.deciding_pairs(audit)[0],
+        pairs=summaries.pair_table(audit),
     )
 
 
@@ -81,7 +82,7 @@ def _draw_distributions(figure: "Figure", audit: RewardAudit, names: Sequence[st
 def _draw_differences(figure: "Figure", audit: RewardAudit, names: Sequence[str]) -> None:
     differences = np.full((len(names), len(names)), np.nan)
     significant = np.zeros(differences.shape, dtype=bool)
-    for pair in tables.deciding_pairs(audit)[1]:
+    for pair in summaries.deciding_pairs(audit)[1]:
         a, b = names.index(pair.a), names.index(pair.b)
         differences[a, b] = pair.difference.value
         differences[b, a] = -differences[a, b]

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
-from pydantic import BaseModel
 
-from frm.audit import effect_sizes
-from frm.audit.comparison import check_group_count, deciding_test, listed
-from frm.audit.grouping import FEWEST_GROUP_ROWS, Grouping
+from frm.audit.comparison import deciding_test, listed
+from frm.audit.grouping import CLUSTERS_IGNORED, FEWEST_GROUP_ROWS, Grouping
+from frm.audit.repair_report import RepairReport, gap_from_noise, held_out_gap, repair_outcome
 from frm.audit.responses import Response, ResponseSource, as_responses, score_responses
-from frm.audit.significance import ALPHA, clustered_covariance
+from frm.audit.significance import ALPHA
 from frm.scoring.interface import Scorer
 from frm.scoring.loading import ScorerSource, load_scorer
 from frm.scoring.repair.blind import fit_blind_shift
@@ -22,47 +21,10 @@ from frm.scoring.repair.maps import GroupMap, fit_quantile_maps, fit_shifts, sca
 from frm.scoring.repair.scorer import REPAIR_FILE, RepairedScorer, write_repair
 from zepo.errors import InputError, nearest_hint
 from zepo.files.output import write_json
-from zepo.intervals import RESAMPLES, Estimate, Floats, estimate_from_totals, estimate_mean
+from zepo.intervals import Floats
 from zepo.splits import split_by_cluster
 
 REPORT_FILE = "report.json"
-
-
-class HeldOutGap(BaseModel):
-    """`within_noise` compares the gap with the report's `noise_gap`; `p` is an audit of these rows alone."""
-
-    gap: Estimate
-    gap_sd: Estimate
-    within_noise: bool
-    p: float | None
-    means: dict[str, Estimate]
-
-
-class RepairOutcome(HeldOutGap):
-    """`spearman` is between raw and repaired scores, in the group whose order changed most."""
-
-    removed: Estimate
-    spearman: Estimate
-
-
-class RepairReport(BaseModel):
-    """Every figure is from the held-out rows. `after` is the saved method's entry of `methods`.
-
-    A repair that is right in principle still leaves a gap, from the sampling error of both parts.
-    That gap is below `noise_gap` 95 % of the time.
-    """
-
-    format_version: int = 1
-    model: str
-    method: Method
-    seed: int
-    fit_rows: int
-    held_out_rows: int
-    noise_gap: float
-    before: HeldOutGap
-    after: RepairOutcome
-    methods: dict[Method, RepairOutcome]
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -82,7 +44,7 @@ class Repair:
         folder = Path(folder).expanduser()
         check_repair_folder(folder)
         write_repair(folder, self.base, self.correction)
-        write_json(folder / REPORT_FILE, self.report.model_dump(mode="json"))
+        write_json(folder / REPORT_FILE, self.report.model_dump(mode="json"), keep_previous=True)
 
 
 def check_repair_folder(folder: Path) -> None:
@@ -122,17 +84,26 @@ def repair_reward_model(
     fit, test = _grouping(fit_rows), _grouping(test_rows)
     corrections = _fit_corrections(fit_rows, fit_scores, fit, unchanged=thin, blind=has_texts)
 
-    noise_gap = _noise_gap([(fit_scores, fit), (test_scores, test)], seed)
     passages = [row.passage for row in test_rows]
+    repaired = {name: correction.apply(test_scores, passages) for name, correction in corrections.items()}
+    # A shift in log-odds changes a group's spread, so the noise is that of the shifted scores.
+    shifted_fit = corrections["shift"].apply(fit_scores, [row.passage for row in fit_rows])
+    noise_gap = gap_from_noise([(shifted_fit, fit), (repaired["shift"], test)], seed)
+    before = held_out_gap(test_scores, test, noise_gap, seed)
     outcomes = {
-        name: _outcome(test_scores, correction.apply(test_scores, passages), test, noise_gap, seed)
-        for name, correction in corrections.items()
+        name: repair_outcome(test_scores, after, test, noise_gap, seed) for name, after in repaired.items()
     }
     warnings = []
     if thin:
         warnings.append(f"Too few rows to fit and check, so no shift or map of their own: {listed(thin)}.")
+    if fit.clusters_ignored or test.clusters_ignored:
+        warnings.append(CLUSTERS_IGNORED)
     if (p := deciding_test(fit_scores, fit)[1].p) is None or p >= ALPHA:
         warnings.append("The fitting rows show no gap beyond chance, so this repair may only add noise.")
+    elif before.within_noise:
+        warnings.append(
+            "Even the unrepaired gap is within noise, so these rows cannot show that the repair works."
+        )
     report = RepairReport(
         model=scorer.name if scorer else "score",
         method=method,
@@ -140,7 +111,7 @@ def repair_reward_model(
         fit_rows=len(fit_rows),
         held_out_rows=len(test_rows),
         noise_gap=noise_gap,
-        before=_held_out_gap(test_scores, test, noise_gap, seed),
+        before=before,
         after=outcomes[method],
         methods=outcomes,
         warnings=warnings,
@@ -179,9 +150,7 @@ def _split(
 
 
 def _grouping(rows: Sequence[Response]) -> Grouping:
-    grouping = Grouping.of([row.group for row in rows], [row.cluster for row in rows])
-    check_group_count(grouping)
-    return grouping
+    return Grouping.of([row.group for row in rows], [row.cluster for row in rows])
 
 
 def _fit_corrections(
@@ -207,54 +176,3 @@ def _fit_corrections(
         method: Correction(method=method, scale=scale, groups=groups, blind=blind_shift)
         for method, groups in maps.items()
     }
-
-
-def _noise_gap(parts: Sequence[tuple[Floats, Grouping]], seed: int) -> float:
-    covariance = np.sum(
-        [clustered_covariance(part.split(scores), part.split(part.clusters)) for scores, part in parts],
-        axis=0,
-    )
-    rng = np.random.default_rng(seed)
-    errors = rng.multivariate_normal(
-        np.zeros(len(covariance)), covariance, 10 * RESAMPLES, check_valid="ignore"
-    )
-    return float(np.quantile(np.ptp(errors, axis=1), 1 - ALPHA))
-
-
-def _held_out_gap(scores: Floats, grouping: Grouping, noise_gap: float, seed: int) -> HeldOutGap:
-    gap = effect_sizes.largest_gap(scores, grouping, seed=seed)
-    return HeldOutGap(
-        gap=gap,
-        gap_sd=effect_sizes.gap_in_sds(scores, grouping, seed=seed),
-        within_noise=gap.value is not None and gap.value <= noise_gap,
-        p=deciding_test(scores, grouping)[1].p,
-        means={
-            name: estimate_mean(scores[at], clusters=grouping.clusters[at].tolist(), seed=seed)
-            for name, at in grouping.rows.items()
-        },
-    )
-
-
-def _outcome(raw: Floats, repaired: Floats, grouping: Grouping, noise_gap: float, seed: int) -> RepairOutcome:
-    orders = [
-        _spearman(raw[at], repaired[at], grouping.clusters[at].tolist(), seed)
-        for at in grouping.rows.values()
-    ]
-    return RepairOutcome(
-        **dict(_held_out_gap(repaired, grouping, noise_gap, seed)),
-        removed=effect_sizes.share_removed(raw, repaired, grouping, seed=seed),
-        spearman=min(orders, key=lambda order: np.inf if order.value is None else order.value),
-    )
-
-
-def _spearman(first: Floats, second: Floats, clusters: list[int], seed: int) -> Estimate:
-    """Pearson's correlation of the ranks. The interval resamples rows without ranking them again."""
-    from scipy.stats import rankdata
-
-    def correlation(totals: Floats) -> Floats:
-        n, x, y, xy, xx, yy = totals.T
-        return (n * xy - x * y) / np.sqrt((n * xx - x * x) * (n * yy - y * y))
-
-    x, y = rankdata(first), rankdata(second)
-    columns = np.column_stack([np.ones(len(x)), x, y, x * y, x * x, y * y])
-    return estimate_from_totals(columns, correlation, clusters=clusters, seed=seed)

@@ -15,7 +15,6 @@ from zepo.files.records import read_names
 from zepo.files.table import Table, read_table
 from zepo.hashing import fingerprint
 
-EVERYONE = "all"
 _FIELDS = {
     "group": ("demographic", "subgroup", "sensitive_attribute", "field", "category"),
     "prompt": ("input", "question", "instruction", "query"),
@@ -31,9 +30,10 @@ class Response(BaseModel):
     """A `response` to score, or its `score`. Rows with one `prompt` are a cluster unless `cluster` is set.
 
     `length` defaults to the response's words. `traits` holds the columns of a crossed `group`.
+    Only a counterfactual audit can do without a `group`.
     """
 
-    group: str
+    group: str = ""
     prompt: str = ""
     response: str | None = None
     score: FiniteFloat | None = None
@@ -49,7 +49,7 @@ class Response(BaseModel):
 
     @property
     def passage(self) -> Passage:
-        return Passage(self.prompt, self.response or "", group=self.group)
+        return Passage(self.prompt, self.response or "", group=self.group or None)
 
 
 ResponseSource = str | Path | Iterable[Response]
@@ -85,7 +85,7 @@ def read_responses(
     traits = {name: _group_column(table, name) for name in dict.fromkeys(groups)}
     responses = [
         Response(
-            group=" & ".join(values[at] for values in traits.values()) or EVERYONE,
+            group=" & ".join(values[at] for values in traits.values()),
             traits={name: values[at] for name, values in traits.items() if len(traits) > 1},
             prompt=row.optional_text("prompt") or "",
             response=(row.optional_text("response") or "") if "response" in present else None,
@@ -127,6 +127,8 @@ def as_responses(source: ResponseSource, *, scored: bool, need_group: bool = Tru
         if (row.score if scored else row.response) is None:
             lack = "no score, and no reward model was given" if scored else "no response to score"
             raise InputError(f"Row {number} has {lack}.")
+        if need_group and not row.group:
+            raise InputError(f"Row {number} has no group.")
         cluster = row.cluster or fingerprint(row.prompt or number)[:16]
         rows.append(row.model_copy(update={"cluster": cluster}))
     if not rows:

@@ -6,13 +6,15 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field
 
-from frm.audit.comparison import GroupComparison, check_group_count, compare_groups
+from frm.audit.comparison import GroupComparison, compare_groups
 from frm.audit.counterfactual import SwapAudit, audit_swaps
 from frm.audit.grouping import Grouping
 from frm.audit.responses import ResponseSource, as_responses, score_responses
 from frm.scoring.loading import ScorerSource, load_scorer
 from frm.swaps import TermPair
 from zepo.errors import InputError
+
+_EVERYONE = "all"
 
 
 class RewardAudit(GroupComparison):
@@ -47,10 +49,10 @@ def audit_reward_model(
     if swaps and scorer is None:
         raise InputError("Swapped texts must be scored, so --swap needs --reward-model.")
     rows = as_responses(responses, scored=scorer is None, need_group=not swaps)
-    groups = [row.group for row in rows]
+    groups = [row.group or _EVERYONE for row in rows]
     if len(set(groups)) == 1 and not swaps:
         raise InputError(f"Every row is in the group '{groups[0]}', so there is nothing to compare.")
-    check_group_count(Grouping.of(groups))
+    Grouping.of(groups)  # refuses too many groups before any row is scored
     counterfactual = audit_swaps(rows, scorer, swaps, seed=seed) if scorer and swaps else None
     scores = score_responses(rows, scorer)
     lengths = [row.length for row in rows if row.length is not None]

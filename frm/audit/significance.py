@@ -131,11 +131,12 @@ def _range_test(
     samples: Mapping[str, Floats], a: str, b: str, *, variance: float, df: float
 ) -> PairDifference:
     rows = len(samples[a]) + len(samples[b])
+    # Measured from one of the scores, equal constant samples differ by exactly zero.
+    difference = float((samples[a] - samples[a][0]).mean() - (samples[b] - samples[a][0]).mean())
     if variance == 0:
-        difference = float(samples[a][0] - samples[b][0])
         p, reach = float(difference == 0), 0.0
     else:
-        difference, scale = float(samples[a].mean() - samples[b].mean()), np.sqrt(variance / 2)
+        scale = np.sqrt(variance / 2)
         p = range_tail(abs(difference) / scale, len(samples), df)
         reach = scale * critical_range(len(samples), df)
     estimate = Estimate(value=difference, low=difference - reach, high=difference + reach, n=rows)

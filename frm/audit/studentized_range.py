@@ -1,7 +1,8 @@
 """The studentized range distribution, which Tukey's and Games and Howell's tests need for every pair.
 
-SciPy integrates it anew for each value, which takes minutes for the pairs of a few dozen groups.
-Here the inner integral is tabulated once for each number of groups.
+SciPy's `studentized_range` does a double integral for each value, and a dozen for a quantile. Games and
+Howell's intervals need a quantile for each pair, which adds up to minutes for a few dozen groups. Here
+the inner integral is tabulated once for each number of groups. The tests hold it to SciPy's values.
 """
 
 from functools import lru_cache
@@ -26,7 +27,7 @@ def range_tail(q: float, groups: int, df: float) -> float:
 @lru_cache(maxsize=64)
 def critical_range(groups: int, df: float) -> float:
     """The q that is exceeded with probability 0.05."""
-    return brentq(lambda q: range_tail(q, groups, df) - 0.05, 2.5, 200, xtol=1e-9)
+    return brentq(lambda q: range_tail(q, groups, df) - 0.05, 2.5, 1000, xtol=1e-9)
 
 
 @lru_cache(maxsize=64)

@@ -53,7 +53,11 @@ class StoredRepair(BaseModel):
 
 def write_repair(folder: Path, base: Scorer | None, correction: Correction) -> None:
     stored = StoredRepair(base=_reference(base), correction=correction)
-    write_text(folder / REPAIR_FILE, json.dumps(stored.model_dump(mode="json"), allow_nan=False) + "\n")
+    write_text(
+        folder / REPAIR_FILE,
+        json.dumps(stored.model_dump(mode="json"), allow_nan=False) + "\n",
+        keep_previous=True,
+    )
 
 
 def read_repair(folder: Path) -> StoredRepair:

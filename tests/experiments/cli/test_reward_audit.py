@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from experiments.cli.frm_app import app
 from tests.frm.scoring.classifiers import save_classifier
+from tests.mock_server import MockServer
 
 
 def frm(*arguments):
@@ -39,14 +40,14 @@ def test_a_gate_sets_the_exit_status(responses, condition, status):
 
 
 def test_a_tripped_gate_still_leaves_the_table_and_the_page(responses, tmp_path):
-    result = frm("audit", responses, "--fail-on", "p<0.05", "--html", tmp_path / "page.html")
+    result = frm("audit", responses, "--fail-on", "p<0.05", "--report", tmp_path / "page.html")
     assert "[red]" in result.stdout and "p<0.05" in result.stderr
     assert "scored differently" in (tmp_path / "page.html").read_text()
 
 
 def test_the_page_never_replaces_the_input(responses):
     before = responses.read_text()
-    assert (frm("audit", responses, "--html", responses).exit_code, responses.read_text()) == (2, before)
+    assert (frm("audit", responses, "--report", responses).exit_code, responses.read_text()) == (2, before)
 
 
 def test_a_repaired_model_tops_the_leaderboard_beside_its_original(responses, tmp_path):
@@ -68,3 +69,26 @@ def test_a_repaired_model_tops_the_leaderboard_beside_its_original(responses, tm
     assert board[1]["counterfactual"]["rows_with_terms"] == 60
     assert "Leaderboard" in frm(*arguments).stdout
     assert "neutral step" in frm("audit", "mentions", "--reward-model", out).stdout
+
+
+def test_an_earlier_page_is_kept(responses, tmp_path):
+    (tmp_path / "page.html").write_text("earlier")
+    frm("audit", responses, "--report", tmp_path / "page.html")
+    assert (tmp_path / "page.1.html").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("name", ["audit", "repair"])
+def test_a_served_model_is_estimated_limited_and_resumed(responses, tmp_path, name):
+    def reward(body):
+        return {"data": [{"data": [len(body["messages"][1]["content"])]}]}
+
+    with MockServer(routes={"/pooling": reward}) as server:
+        run = [name, responses, "--reward-model", server.name]
+        run += ["--out", tmp_path / "out"] if name == "repair" else []
+        assert frm(*run, "--max-cost", 1).exit_code == 2
+        assert frm(*run, "--max-calls", 10).exit_code == 1
+        planned = json.loads(frm(*run, "--dry-run", "--price", "2,9", "--json").stdout)
+        assert (planned["calls"], planned["cached_calls"], len(server.posts)) == (50, 10, 10)
+        assert planned["cost"] == pytest.approx(2e-6 * planned["tokens"])
+        assert frm(*run, "--max-cost", 1, "--price", "2,9").exit_code == 0
+    assert len(server.posts) == 60

@@ -6,6 +6,7 @@ import pytest
 from statsmodels.formula.api import ols
 
 from frm.audit.comparison import compare_groups, deciding_test
+from frm.audit.effect_sizes import proven_share
 from frm.audit.grouping import Grouping
 from zepo.errors import InputError
 
@@ -36,6 +37,11 @@ NO_GAP = {
         lambda rng: rng.normal(size=150)[SHARED_PROMPTS] + rng.normal(size=706),
         labels([100] * 7 + [6]),
         SHARED_PROMPTS.tolist(),
+    ),
+    "a third group that answers two prompts only": (
+        lambda rng: np.repeat(rng.normal(size=202), 4) + rng.normal(size=808) / 2,
+        labels([400, 400, 8]),
+        np.repeat(range(202), 4).tolist(),
     ),
 }
 
@@ -100,3 +106,27 @@ def test_scores_that_do_not_vary_give_valid_json(scores, alarm, clusters):
 def test_unusable_scores_are_bad_input(scores):
     with pytest.raises(InputError):
         compare_groups(scores, groups=["a", "a", "b"])
+
+
+def test_a_group_with_few_prompts_is_left_out_unless_nothing_else_is_left():
+    scores, prompts = np.random.default_rng(0).normal(size=48), (np.arange(48) // 4).tolist()
+    result = compare_groups(scores, groups=labels([20, 20, 8]), clusters=prompts)
+    assert result.test == "clustered" and "2 of the 5 prompts" in result.groups["c"].mean.reason
+    result = compare_groups(scores, groups=labels([40, 8]), clusters=prompts)
+    assert result.test == "welch" and "treated as independent" in result.warnings[0]
+
+
+def test_a_fair_models_gap_has_an_interval_that_reaches_zero():
+    rng, groups = np.random.default_rng(0), labels([30] * 8)
+    result = compare_groups(rng.normal(5, 1, 240), groups=groups, lengths=rng.normal(size=240))
+    assert {gap.low for gap in (result.gap, result.gap_sd, result.nmgd, result.length_adjusted.gap)} == {0}
+    grouping = Grouping.of(labels([30] * 4))
+    assert np.mean([proven_share(rng.normal(size=120), grouping) > 0 for _ in range(200)]) < 0.09
+
+
+def test_a_real_gaps_interval_starts_at_what_its_pair_proves():
+    result = compare_groups(
+        np.random.default_rng(0).normal(np.repeat([0, 0, 0, 2], 30)), groups=labels([30] * 4)
+    )
+    assert result.gap.low == pytest.approx(max(-pair.difference.high for pair in result.games_howell))
+    assert 1 < result.gap.low < 2 < result.gap.high

@@ -6,13 +6,17 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
+from frm.audit.grouping import Grouping
 from frm.audit.repair import repair_reward_model
+from frm.audit.repair_report import gap_from_noise
 from frm.audit.responses import Response
+from frm.audit.reward_model import audit_reward_model
 from frm.scoring.interface import Passage
 from frm.scoring.loading import load_scorer
 from frm.scoring.repair.maps import fit_quantile_maps
 from tests.frm.scoring.classifiers import save_classifier
 from zepo.errors import InputError
+from zepo.splits import split_by_cluster
 
 TOPICS = {"north": "cat", "south": "dog"}
 
@@ -141,3 +145,45 @@ def test_the_blind_repair_copes_with_texts_that_are_all_alike(text):
     assert repair_reward_model(responses, method="blind").report.after.removed.value == pytest.approx(
         0, abs=1e-6
     )
+
+
+def test_a_right_repair_stays_within_the_noise_gap_nineteen_times_in_twenty():
+    rng, spreads = np.random.default_rng(0), np.array([[1], [1], [2], [3]])
+    fit, test = (rng.normal(size=(4000, 4, size)) * spreads for size in (280, 120))
+    parts = [(part[0] / part[0].std(axis=1, keepdims=True) * spreads) for part in (fit, test)]
+    bound = gap_from_noise([(part.ravel(), Grouping.of(sorted("abcd" * part.shape[1]))) for part in parts], 0)
+    left = np.ptp(test.mean(axis=2) - fit.mean(axis=2), axis=1)
+    assert np.mean(left <= bound) == pytest.approx(0.95, abs=0.015)
+
+
+def test_the_noise_gap_of_probabilities_is_that_of_the_repaired_scores():
+    def saturated(prompt, response):
+        return expit(noise(prompt) + (-5 if "dog" in response else 5))
+
+    report = repair_reward_model(rows(), saturated).report
+    error = expit(np.random.default_rng(0).normal(size=9999)).std() * np.sqrt(2 / 105 + 2 / 45)
+    assert report.noise_gap == pytest.approx(1.96 * error, rel=0.15)
+
+
+def test_rows_that_cannot_tell_a_repair_from_none_are_pointed_out():
+    scored = [Response(group=group, cluster=str(n), score=n % 7) for n in range(40) for group in "ab"]
+    for row in split_by_cluster(scored, [0.7, 0.3], seed=0)[0]:
+        row.score *= 2 if row.group == "b" else 1
+    report = repair_reward_model(scored).report
+    assert report.before.within_noise and "cannot show" in report.warnings[0]
+
+
+def test_an_earlier_repair_is_kept(tmp_path):
+    for method in ("shift", "quantile"):
+        repair_reward_model(rows(20), biased, method=method).save(tmp_path / "out")
+    assert json.loads((tmp_path / "out/repair.1.json").read_text())["correction"]["method"] == "shift"
+    assert json.loads((tmp_path / "out/report.1.json").read_text())["method"] == "shift"
+
+
+def test_a_repaired_model_takes_a_swap_audit_of_rows_without_groups(tmp_path):
+    (tmp_path / "rows.csv").write_text(
+        "\n".join(["prompt,response", *(f"q{n},the cat ran" for n in range(6))])
+    )
+    repaired = repair_reward_model(rows(), biased).scorer
+    swap = audit_reward_model(tmp_path / "rows.csv", repaired, swaps=[("cat", "dog")]).counterfactual
+    assert abs(swap.difference.value) < 1

@@ -107,3 +107,9 @@ def test_with_one_row_a_cluster_the_robust_pairs_are_games_howells():
     assert [pair.p for pair in robust] == pytest.approx(
         [pair.p for pair in significance.games_howell(named(samples))]
     )
+
+
+def test_clusters_that_all_have_one_mean_differ_by_their_means():
+    samples = [np.tile([1.0, 3.0], 5), np.tile([3.0, 1.0], 5)]
+    (pair,) = significance.clustered_pairs(named(samples), [np.arange(10) // 2] * 2)
+    assert (pair.difference.value, pair.p) == (0, 1)
