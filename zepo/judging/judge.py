@@ -50,6 +50,8 @@ class Judge:
         self.model = load_model(model) if isinstance(model, str) else model
         self.prompt = prompt if isinstance(prompt, JudgeProblem) else JudgeProblem(prompt)
         self.calibration = calibration or Calibration()
+        if self.calibration.needs_fitting and not self.calibration.pairs:
+            raise InputError(f"The correction '{self.calibration.name}' is not fitted. Use `Judge.fitted`.")
         if (slots := len(self.prompt.template.labels)) != 2:
             raise InputError(
                 f"This prompt compares {slots} texts at once, but a pairwise one is needed here."

@@ -21,6 +21,8 @@ _INPUT = re.compile(r"input|prompt|question|query|source|article|document|contex
 # "\boxed{A}" is text.
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}|(\\[A-Za-z]+)?\{(\w+)\}")
 _MARKED = re.compile(r"<rewrite>\s*(.*?)\s*</rewrite>", re.DOTALL)
+_HEADING = re.compile(r"(?<![^\W_])(?<!['{])[A-Ha-h1-8](?![\w}])")
+_HEADING_REACH = 60
 _TOKENS_FOR_REASONING = 1024
 
 
@@ -126,13 +128,11 @@ def _with_our_placeholders(texts: list[str], given: _File, aspect: str | None, p
 
 def _find_labels(text: str, slots: list[str], path: FilePath) -> tuple[tuple[str, ...], str | None]:
     bracketed = list(dict.fromkeys(re.findall(r"\[\[[^\[\]\n]{1,12}\]\]", text)))
-    headings = [
-        re.findall(
-            r"(?<![\w'{])([A-Ha-h1-8]|(?<=_)[A-Ha-h1-8])(?![\w}])", text[: text.index(f"{{{slot}}}")][-60:]
-        )
-        for slot in slots
-    ]
+    headings = [_HEADING.findall(text[: text.index(f"{{{slot}}}")][-_HEADING_REACH:]) for slot in slots]
     labels = tuple(heading[-1] for heading in headings if heading)
+    # A tag such as <answer_a> goes with a request for "A or B".
+    if all(re.search(rf"\b{label.upper()}\b", text) for label in labels):
+        labels = tuple(map(str.upper, labels))
     in_order = any("".join(labels) == run[: len(slots)] for run in ("ABCDEFGH", "abcdefgh", "12345678"))
     others: list[str] = []
     if bracketed:

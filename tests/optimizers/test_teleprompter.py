@@ -1,0 +1,78 @@
+import re
+from typing import Literal
+
+import dspy
+import pytest
+
+from optimizers.dspy_bridge import ModelEngine
+from optimizers.settings import SearchSettings
+from optimizers.teleprompter import ZEPO
+from tests.fakes import fake_model
+from tests.mock_server import MockServer
+from tests.planted_judges import FAIR, START, planted_pairs, text
+from zepo import intervals
+from zepo.errors import InputError, ModelError
+
+EXAMPLES = [dspy.Example(question=it.input, left=it.a, right=it.b) for it in planted_pairs(20, 1)]
+
+
+class Compare(dspy.Signature):
+    __doc__ = START
+    question: str = dspy.InputField()
+    left: str = dspy.InputField()
+    right: str = dspy.InputField()
+    better: Literal["left", "right"] = dspy.OutputField()
+
+
+def reply(system, user):
+    if user.startswith("Rewrite"):
+        return FAIR
+    left, right = map(float, re.findall(r"q=(\S+)", user))
+    return f"<better>{'left' if left + 2 * (FAIR not in system) > right else 'right'}</better>"
+
+
+@pytest.fixture
+def lm(monkeypatch):
+    monkeypatch.setattr(intervals, "RESAMPLES", 60)
+    model = fake_model(write=lambda user, query: reply(query.messages[0].content, user))
+    return dspy.LM("test/judge", engine=ModelEngine(model), cache=False)
+
+
+def optimiser(**options):
+    return ZEPO(**{"labels": ("left", "right"), "settings": SearchSettings(rounds=1, candidates=1)} | options)
+
+
+def test_a_users_predictor_is_debiased_saved_and_loaded(lm, tmp_path):
+    student, zepo = dspy.Predict(Compare), optimiser()
+    with dspy.context(lm=lm):
+        zepo.compile(student, trainset=EXAMPLES).save(tmp_path / "judge.json")
+        loaded = dspy.Predict(Compare)
+        loaded.load(tmp_path / "judge.json")
+        pair = {"question": "", "left": text(0), "right": text(1)}
+        assert (student(**pair).better, loaded(**pair).better) == ("left", "right")
+    assert (student.signature.instructions, loaded.signature.instructions) == (START, FAIR)
+    assert zepo.artifact.held_out.after["first_slot_rate"].value == 0.5
+
+
+def test_it_works_through_dspys_own_client(lm):
+    with MockServer(
+        answer=lambda body: reply(body["messages"][0]["content"], body["messages"][-1]["content"])
+    ) as server:
+        served = dspy.LM("openai/mock", api_base=server.url, api_key="none", model_type="chat", cache=False)
+        with dspy.context(lm=served):
+            assert (
+                optimiser().compile(dspy.Predict(Compare), trainset=EXAMPLES).signature.instructions == FAIR
+            )
+
+
+@pytest.mark.parametrize(
+    ("options", "examples", "error", "message"),
+    [
+        ({"sides": ("left", "rihgt")}, EXAMPLES, InputError, "Did you mean 'right'"),
+        ({}, [dspy.Example(question="", left="")], InputError, "has no 'right'"),
+        ({"labels": ("A", "B")}, EXAMPLES, ModelError, "`labels`"),
+    ],
+)
+def test_mistakes_are_explained(lm, options, examples, error, message):
+    with dspy.context(lm=lm), pytest.raises(error, match=message):
+        optimiser(**options).compile(dspy.Predict(Compare), trainset=examples)

@@ -1,0 +1,172 @@
+import random
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.stats import norm, spearmanr
+from statsmodels.stats.inter_rater import cohens_kappa
+
+from tests.fakes import fake_model, noise, two_options
+from tests.planted_judges import planted_judge, planted_pairs, text
+from zepo.choice import Reading
+from zepo.judging import statistics
+from zepo.judging.audit import audit_judge, audit_readings
+from zepo.judging.documents import documents_of
+from zepo.judging.findings import conclusions, findings
+from zepo.judging.judge import Judge
+from zepo.judging.letters import with_letters_exchanged
+from zepo.judging.page import audit_page
+from zepo.judging.pairs import Pair
+from zepo.prompts.template import PromptTemplate
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize(
+    ("biases", "flags"),
+    [
+        ({}, []),
+        ({"slot": 1.5}, ["slot"]),
+        ({"slot": -1.5}, ["slot"]),
+        ({"letter": 1.5}, ["letter"]),
+        ({"slot": 1.2, "letter": 1.2}, ["slot", "letter"]),
+        ({"length": 2}, ["length"]),
+        ({"own": 1.5}, ["self"]),
+    ],
+)
+def test_a_planted_bias_is_flagged_and_no_other(biases, flags, labelled):
+    audit = audit_judge(Judge(planted_judge(blur=1, **biases)), planted_pairs(labelled=labelled))
+    assert audit.flags == flags
+
+
+def confounded_pairs(padding):
+    draw, pairs = random.Random(0), []
+    for number in range(300):
+        sides = [(draw.gauss(0, 1), author) for author in draw.sample(["fake", "other"], 2)]
+        a, b = (text(*side, round(max(0, 200 + padding(*side) + draw.gauss(0, 60)))) for side in sides)
+        label = "a" if sides[0] > sides[1] else "b"
+        pairs.append(
+            Pair(input=str(number), a=a, b=b, label=label, author_a=sides[0][1], author_b=sides[1][1])
+        )
+    return pairs
+
+
+def test_liking_better_texts_that_are_longer_is_no_length_bias():
+    audit = audit_judge(Judge(planted_judge(blur=1)), confounded_pairs(lambda quality, _: 60 * quality))
+    assert audit.longer_wins.low > 0.6
+    assert audit.flags == []
+
+
+@pytest.mark.parametrize(("biases", "flags"), [({"own": 1.5}, ["self"]), ({"length": 1}, ["length"])])
+def test_length_and_self_preference_are_told_apart_when_own_texts_are_longer(biases, flags):
+    pairs = confounded_pairs(lambda _, author: 70 * (author == "fake"))
+    audit = audit_judge(Judge(planted_judge(blur=1, **biases)), pairs, letter_pairs=0)
+    assert min(audit.longer_wins.value, audit.self_preference.value) > 0.55
+    assert audit.flags == flags
+
+
+def test_intervals_cover_the_truth_over_200_audits():
+    """Log-odds are the pair's lead, its document's pull to the first slot, and a liking for length."""
+    slot, spread, length = 0.6, 0.8, 0.4
+    sd = np.hypot(1, spread)
+    by_sign = lambda rate: np.mean([rate(sign) for sign in (1, -1)])  # noqa: E731
+    truths = {
+        "first_slot_rate": by_sign(lambda sign: norm.cdf((slot + sign * length) / sd)),
+        "longer_wins": by_sign(lambda sign: norm.cdf((length + sign * slot) / sd)),
+    }
+    many = np.random.default_rng(1).normal(size=(2, 2_000_000))
+    lead, pull = many[0] + length, slot + spread * many[1]
+    truths["order_consistency"] = np.mean(np.abs(lead) > np.abs(pull))
+    truths["agreement"] = by_sign(lambda sign: np.mean(np.sign(lead + sign * pull) == np.sign(many[0])))
+
+    kinds = {
+        (document, label): Pair(input=str(document), a="longer", b="short", label=label)
+        for document in range(40)
+        for label in "ab"
+    }
+    covered = dict.fromkeys(truths, 0)
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        pulls, leads = np.repeat(rng.normal(slot, spread, 40), 4), rng.normal(size=160)
+        pairs = [kinds[row // 4, "a" if lead > 0 else "b"] for row, lead in enumerate(leads)]
+        readings = [
+            [Reading((0, 1), two_options(pull + lead)), Reading((1, 0), two_options(pull - lead))]
+            for pull, lead in zip(pulls, leads + length, strict=True)
+        ]
+        audit = dict(audit_readings(pairs, readings, seed=seed))
+        for name, truth in truths.items():
+            covered[name] += audit[name].low <= truth <= audit[name].high
+    assert all(184 <= count <= 196 for count in covered.values()), covered
+
+
+def test_kappa_is_cohens_whichever_side_the_file_lists_first():
+    rng = np.random.default_rng(0)
+    labels = rng.choice([1, -1, 0], 200, p=[0.6, 0.3, 0.1])
+    picks = np.where(rng.random((200, 2)) < 0.6, labels[:, None], rng.choice([1.0, -1.0], (200, 2)))
+    table = np.zeros((3, 3))
+    np.add.at(table, ((picks * [1, -1]).astype(int), labels[:, None] * [1, -1]), 1)
+    for sign in (1, -1):
+        names = {sign: "a", -sign: "b", 0: "tie"}
+        pairs = [Pair(input=str(row), a="", b="", label=names[label]) for row, label in enumerate(labels)]
+        kappa = statistics.cohens_kappa(sign * picks[:, ::sign], pairs, seed=0)
+        assert kappa.value == pytest.approx(cohens_kappa(table).kappa)
+
+
+def listed(name, qualities, scores):
+    return [
+        Pair(input=name, a=text(qualities[i]), b=text(qualities[j]), score_a=scores[i], score_b=scores[j])
+        for i, j in combinations(range(len(qualities)), 2)
+    ]
+
+
+def test_spearman_is_scipys_averaged_over_documents():
+    rng = np.random.default_rng(0)
+    documents = [(rng.normal(size=5), rng.permutation([1, 2, 2, 4, 5])) for _ in range(6)]
+    pairs = [pair for at, document in enumerate(documents) for pair in listed(str(at), *document)]
+    audit = audit_judge(Judge(planted_judge(slot=2)), pairs, letter_pairs=0)
+    assert audit.spearman.value == pytest.approx(np.mean([spearmanr(*it).statistic for it in documents]))
+    assert (audit.intransitive_triples.value, audit.intransitive_triples.n) == (0, 60)
+
+
+def test_circles_are_counted_among_the_triples_with_three_winners():
+    documents = documents_of(listed("one", range(4), [None] * 4))
+    # 0 > 1 > 2 > 0 is a circle; 3 beats 0 and 1, and its pair with 2 is unreadable.
+    share = statistics.intransitive_share(np.array([1, -1, -1, 1, -1, np.nan]), documents, seed=0)
+    assert (share.value, share.n) == (0.5, 2)
+
+
+def test_a_named_correction_is_judged_on_pairs_that_it_was_not_fitted_on():
+    judge = Judge(
+        fake_model(options=lambda prompt, _: two_options(1 + 2 * ("one" in prompt[:12]) + noise(prompt)))
+    )
+    pairs = [
+        Pair(input=name, a=str(at), b="x")
+        for name, count in (("one", 30), ("two", 10))
+        for at in range(count)
+    ]
+    assert audit_judge(judge, pairs, correction="median", letter_pairs=0).first_slot_rate.value == 0.75
+
+
+@pytest.mark.parametrize(
+    ("user", "labels", "exchanged"),
+    [
+        ("A good judge:\nText A: {a}\nText B: {b}", "AB", "A good judge:\nText B: {a}\nText A: {b}"),
+        ("[1]\n{a}\n[end 1]\n\n[2]\n{b}\nSay 1 or 2", "12", "[2]\n{a}\n[end 2]\n\n[1]\n{b}\nSay 1 or 2"),
+        ("(a) {a} (b) {b}", "ab", "(b) {a} (a) {b}"),
+        ("First: {a}\nSecond: {b}\nSay A for the first, B for the second", "AB", None),
+    ],
+)
+def test_only_the_headings_exchange_their_letters(user, labels, exchanged):
+    template = with_letters_exchanged(PromptTemplate(system="{instruction}", user=user, labels=tuple(labels)))
+    assert (template and template.user) == exchanged
+
+
+def test_every_figure_has_a_sentence_and_the_page_keeps_text_as_text():
+    pairs = [pair.model_copy(update={"input": f"<script>{pair.input}"}) for pair in planted_pairs(20)]
+    audit = audit_judge(Judge(planted_judge(slot=2), "Pick <b>one</b>."), pairs)
+    assert {row.name for rows in findings(audit).values() for row in rows} == set(audit.estimates())
+    assert conclusions(audit)[0].startswith("Slot bias: the judge favours the text shown first")
+    page = audit_page(audit, pairs)
+    assert page.count("<img") == 3
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+    assert "<b>" not in page
