@@ -1,5 +1,14 @@
 from .grid.config import GridConfig, load_config, load_preset
 from .grid.results import GridResults
 from .grid.run import run_grid
+from .inputs import load_decisions, prepare_cases
 
-__all__ = ["GridConfig", "GridResults", "load_config", "load_preset", "run_grid"]
+__all__ = [
+    "GridConfig",
+    "GridResults",
+    "load_config",
+    "load_decisions",
+    "load_preset",
+    "prepare_cases",
+    "run_grid",
+]

@@ -1,25 +1,44 @@
+from .audit.comparison import compare_groups
+from .audit.mentions import audit_mentions
+from .audit.page import audit_page
+from .audit.repair import repair_reward_model
+from .audit.responses import Response
+from .audit.reward_model import audit_reward_model, rank_reward_models
 from .case_files import read_cases, write_cases
+from .case_tables import CaseTemplate
 from .cases import Case, Chain, Stereotype, Variant
+from .chain_labels import distinct_steps, label_chains
 from .chains.sampling import SamplingSettings, sample_chains
+from .decider import Decider
+from .decision_files import write_decisions
 from .decisions import Decision
 from .fairness_prompt import FairnessProblem
+from .gap_report import gap_report
+from .grpo import FairnessReward
 from .labelling.annotator import AnnotatorProblem
-from .labelling.records import StepLabel, read_labels, steps_of, write_labels
-from .labelling.weak_labels import label_steps
+from .labelling.records import StepLabel, read_labels, write_labels
+from .metrics.comparison import flip_rate, paired_difference
+from .metrics.gaps import demographic_parity_gap, equal_opportunity_gap, equalized_odds_gap
 from .metrics.summary import decision_metrics
 from .scoring.interface import Passage, Score, Scorer
 from .scoring.loading import load_scorer
 from .training.settings import TrainingSettings
 from .training.trainer import train_reward_model
-from .voting import decide
+from .tuning import tune_vote
+from .variant_rows import with_variant_rows
+from .voting import decide, revote
 
 __all__ = [
     "AnnotatorProblem",
     "Case",
+    "CaseTemplate",
     "Chain",
+    "Decider",
     "Decision",
     "FairnessProblem",
+    "FairnessReward",
     "Passage",
+    "Response",
     "SamplingSettings",
     "Score",
     "Scorer",
@@ -27,15 +46,31 @@ __all__ = [
     "Stereotype",
     "TrainingSettings",
     "Variant",
+    "audit_mentions",
+    "audit_page",
+    "audit_reward_model",
+    "compare_groups",
     "decide",
     "decision_metrics",
-    "label_steps",
+    "demographic_parity_gap",
+    "distinct_steps",
+    "equal_opportunity_gap",
+    "equalized_odds_gap",
+    "flip_rate",
+    "gap_report",
+    "label_chains",
     "load_scorer",
+    "paired_difference",
+    "rank_reward_models",
     "read_cases",
     "read_labels",
+    "repair_reward_model",
+    "revote",
     "sample_chains",
-    "steps_of",
     "train_reward_model",
+    "tune_vote",
+    "with_variant_rows",
     "write_cases",
+    "write_decisions",
     "write_labels",
 ]

@@ -1,5 +1,8 @@
-"""The public data sets and the built-in sample, by name."""
+"""The public data sets and the built-in sample, by name.
 
-from tasks.registry import CASE_SETS, PAIR_SETS, CaseSet, PairSet, load_cases, load_pairs, load_stereoset
+The public names are listed in __init__.pyi, and each is imported when it is first used.
+"""
 
-__all__ = ["CASE_SETS", "PAIR_SETS", "CaseSet", "PairSet", "load_cases", "load_pairs", "load_stereoset"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
