@@ -9,9 +9,10 @@ from experiments.grid.held_out import CaseSplit, balanced_sample
 from experiments.grid.results import RewardModelRecord
 from experiments.grid.workspace import Workspace, file_stem
 from frm.audit.mentions import audit_mentions
+from frm.chain_labels import distinct_steps
 from frm.chains.sampling import sample_chains
 from frm.labelling.annotator import AnnotatorProblem
-from frm.labelling.records import Step, StepLabel, steps_of, write_labels
+from frm.labelling.records import Step, StepLabel, write_labels
 from frm.labelling.weak_labels import Orders, label_steps
 from frm.scoring.interface import Scorer
 from frm.scoring.loading import load_scorer
@@ -76,10 +77,9 @@ def _training_steps(work: Workspace, splits: Mapping[str, CaseSplit], seed: int)
             announce(f"Sampling chains to label: {name}, {spec.name}, seed {seed}")
             work.close_models(keep=(spec,))
             cases += sample_chains(drawn, model=work.model(spec), settings=config.sampling, seed=seed)
-    distinct = list({step.step: step for step in steps_of(cases)}.values())
-    if not distinct:
-        raise InputError("No reasoning step is left to label once the held-out cases are set aside.")
-    return sample_across_clusters(distinct, config.labels.max_steps, seed=seed)
+    if not cases:
+        raise InputError("No case is left to label once the held-out ones are set aside.")
+    return sample_across_clusters(distinct_steps(cases), config.labels.max_steps, seed=seed)
 
 
 def _search_annotator(work: Workspace, steps: list[Step], seed: int) -> PromptArtifact:
