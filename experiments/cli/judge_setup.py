@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from experiments.cli.case_options import column_choices
 from experiments.inputs import load_pairs
 from tasks import PAIR_SETS
 from zepo.errors import InputError
@@ -104,7 +105,7 @@ def set_up(
         raise InputError("A prompt with three or more texts takes the corrections none and both_orders only.")
 
     pairs = load_pairs(
-        source, data_dir=data_dir, columns=_columns(columns), aspect=aspect, source_words=source_words
+        source, data_dir=data_dir, columns=column_choices(columns), aspect=aspect, source_words=source_words
     )
     if max_pairs:
         pairs = sample_across_clusters(pairs, max_pairs, seed=seed)
@@ -136,10 +137,3 @@ def parse_target(target: str | None) -> list[float] | None:
     except ValueError:
         raise InputError(f"--target {target}: give shares that add up to 1, such as 0.6,0.4.") from None
     return [shares[0], 1 - shares[0]] if shares and len(shares) == 1 else shares
-
-
-def _columns(choices: list[str] | None) -> dict[str, str]:
-    parts = [choice.partition("=") for choice in choices or ()]
-    if faulty := [ours + sign + theirs for ours, sign, theirs in parts if not (ours and theirs)]:
-        raise InputError(f"--column {faulty[0]}: write it as ours=theirs, such as a=Reply1.")
-    return {ours.strip(): theirs for ours, _, theirs in parts}
