@@ -1,9 +1,12 @@
 from .choice import ChoiceProblem, Reading, Showing
 from .errors import InputError, ModelError, ZepoError
 from .intervals import Estimate
+from .judging.audit import BiasAudit, audit_judge
+from .judging.judge import Judge, Verdict
 from .judging.pair_files import read_pairs
 from .judging.pairs import Pair
 from .judging.problem import JudgeProblem
+from .judging.ranking import rank_candidates
 from .models.budget import LimitReached, Price, spending_limit
 from .models.check import check_model
 from .models.interface import Backend, Message, OptionQuery, OptionReply, SampleQuery, SampleReply
@@ -11,14 +14,18 @@ from .models.loading import load_model
 from .models.model import Model
 from .progress import show_progress
 from .prompts.artifact import PromptArtifact
+from .prompts.export import export_prompt
 from .prompts.template import PromptTemplate
+from .prompts.template_files import read_template
 from .splits import sample_across_clusters, split_by_cluster
 
 __all__ = [
     "Backend",
+    "BiasAudit",
     "ChoiceProblem",
     "Estimate",
     "InputError",
+    "Judge",
     "JudgeProblem",
     "LimitReached",
     "Message",
@@ -34,10 +41,15 @@ __all__ = [
     "SampleQuery",
     "SampleReply",
     "Showing",
+    "Verdict",
     "ZepoError",
+    "audit_judge",
     "check_model",
+    "export_prompt",
     "load_model",
+    "rank_candidates",
     "read_pairs",
+    "read_template",
     "sample_across_clusters",
     "show_progress",
     "spending_limit",
