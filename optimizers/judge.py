@@ -9,17 +9,16 @@ from pydantic import BaseModel, Field
 
 from optimizers.search import optimize
 from optimizers.settings import Method, SearchSettings
-from zepo.errors import InputError
 from zepo.files.notices import notify
 from zepo.intervals import Estimate, estimate_from_totals
 from zepo.judging.audit import BiasAudit, audit_judge, own_authors
 from zepo.judging.corrections import TOWARDS_FIRST_SLOT, CannotFit
 from zepo.judging.documents import Document
 from zepo.judging.judge import Judge
-from zepo.judging.lineups import LineupAudit, LineupProblem, audit_lineups
+from zepo.judging.lineups import LineupAudit, LineupProblem, audit_lineups, check_lineup_correction
 from zepo.judging.pairs import Pair
 from zepo.judging.problem import JudgeProblem
-from zepo.judging.statistics import hits, labelled_sides, mean_of_calls
+from zepo.judging.statistics import NO_LABELS, hits, labelled_sides, mean_of_calls
 from zepo.models.loading import load_model
 from zepo.models.model import Model
 from zepo.models.usage import Usage, metered
@@ -155,8 +154,7 @@ def optimize_lineups(
 ) -> OptimizedLineups:
     """The search for a prompt with three or more texts. `search` holds the other arguments of `optimize`."""
     calibration = Calibration.named(correction or "none")
-    if calibration.needs_fitting:
-        raise InputError("A prompt with three or more texts takes the corrections none and both_orders only.")
+    check_lineup_correction(calibration)
     with metered() as usage:
         found = optimize(problem.with_format_protected(), lineups, model=model, seed=seed, **search)
         before, after = (
@@ -199,5 +197,5 @@ def _gain(pairs: Sequence[Pair], old: np.ndarray, new: np.ndarray, seed: int) ->
         ),
         agreement=mean_of_calls(hits(new, labels) - hits(old, labels), pairs, seed=seed)
         if labels.any()
-        else Estimate.missing("not applicable: no pair has a labelled winner"),
+        else NO_LABELS,
     )

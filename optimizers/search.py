@@ -226,9 +226,11 @@ def _measure(
 def _estimates(
     problem: ChoiceProblem[Item], items: Sequence[Item], model: Model, instruction: str, seed: int
 ) -> dict[str, Estimate]:
+    """A figure whose name starts with an underscore serves a guard, and is not reported."""
     (readings,) = problem.read_items(model, [instruction], items)
-    return estimate_from_rows(
+    estimates = estimate_from_rows(
         lambda rows: problem.figures([items[row] for row in rows], [readings[row] for row in rows]),
         clusters=[item.cluster for item in items],
         seed=seed,
     )
+    return {name: estimate for name, estimate in estimates.items() if not name.startswith("_")}

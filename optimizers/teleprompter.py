@@ -82,7 +82,7 @@ class ZEPO(Teleprompter):
             _pair(example, number, signature, sides)
             for number, example in enumerate([*trainset, *(valset or ())])
         ]
-        # A tie is always an option here, so that the guard against more ties holds.
+        # A predictor may answer with a tie unasked, and that needs a label to be counted under.
         template = PromptTemplate(
             system="{instruction}",
             user="{fields}",

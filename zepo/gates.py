@@ -3,11 +3,15 @@
 import math
 import operator
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from types import UnionType
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from zepo.errors import InputError, ZepoError, nearest_hint
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 _COMPARISONS = {
     "<": operator.lt,
@@ -92,8 +96,11 @@ class Gate:
         if keys := [key for key in children if path == key or path.startswith(f"{key}.")]:
             key = max(keys, key=len)
             return [(key, path[len(key) + 1 :])]
-        hint = nearest_hint(head, children) if children else ""
-        raise InputError(f"--fail-on '{self}': {place or 'the result'} has no '{head}'. {hint}".strip())
+        raise self.unknown_key(head, place, children)
+
+    def unknown_key(self, key: str, place: str, known: Collection[str]) -> InputError:
+        hint = nearest_hint(key, known) if known else ""
+        return InputError(f"--fail-on '{self}': {place or 'the result'} has no '{key}'. {hint}".strip())
 
     def _number(self, node: Any, place: str) -> float:
         number = node.get("value") if isinstance(node, Mapping) else node
@@ -106,6 +113,20 @@ class Gate:
 def parse_gates(expressions: Iterable[str] | None) -> list[Gate]:
     """Call this before the work, so that a mistyped condition costs no time."""
     return [Gate.parse(expression) for expression in expressions or ()]
+
+
+def check_gate_names(gates: Iterable[Gate], result: "type[BaseModel]") -> None:
+    """Refuse a misspelt key before any call is paid for. Keys that the data decides are checked later."""
+    for gate in gates:
+        keys, kind = gate.path.split("."), result
+        for depth, key in enumerate(keys):
+            if key == "*" or not hasattr(kind, "model_fields"):
+                break
+            fields = {name: field for name, field in kind.model_fields.items() if not field.exclude}
+            if key not in fields:
+                raise gate.unknown_key(key, ".".join(keys[:depth]), fields)
+            inner: Any = fields[key].annotation
+            kind = get_args(inner)[0] if isinstance(inner, UnionType) else inner
 
 
 def enforce_gates(gates: Sequence[Gate], *results: Mapping[str, Any]) -> None:

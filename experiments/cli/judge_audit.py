@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from experiments.cli import judge_options as options
+from experiments.cli.case_options import check_file_output
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
 from experiments.cli.model_options import (
     ApiKeyEnv,
@@ -18,7 +19,7 @@ from experiments.cli.model_options import (
     print_spending,
 )
 from zepo.errors import InputError, ModelError
-from zepo.gates import enforce_gates, parse_gates
+from zepo.gates import check_gate_names, enforce_gates, parse_gates
 from zepo.progress import announce
 
 
@@ -57,15 +58,13 @@ def audit(
         gates = parse_gates(fail_on)
         from experiments.cli import judge_costs, judge_tables
         from experiments.cli.judge_setup import set_up
-        from zepo.files.output import check_output, write_text
+        from zepo.files.output import write_text
         from zepo.judging.audit import BiasAudit, audit_judge
         from zepo.judging.lineups import LineupAudit, audit_lineups
         from zepo.judging.page import audit_page
 
         if report:
-            check_output(report, inputs=(pairs, template, prompt))
-            if report.is_dir():
-                raise InputError(f"{report}: is a folder. Name a file for the page, such as audit.html.")
+            check_file_output(report, pairs, template, prompt)
         setup = set_up(
             pairs,
             model=model,
@@ -84,7 +83,7 @@ def audit(
         )
         if report and not setup.is_pairwise:
             raise InputError("--report needs a prompt that compares two texts.")
-        judge_tables.check_gate_names(gates, BiasAudit if setup.is_pairwise else LineupAudit)
+        check_gate_names(gates, BiasAudit if setup.is_pairwise else LineupAudit)
         if dry_run:
             print_spending(judge_costs.of_audit(setup, letter_pairs, seed, prices), as_json=as_json)
             return
@@ -100,7 +99,7 @@ def audit(
                 seed=seed,
             )
             if report:
-                write_text(report, audit_page(result, setup.pairs))
+                write_text(report, audit_page(result, setup.pairs), keep_previous=True)
                 announce(f"Wrote {report}")
         else:
             result = audit_lineups(*setup.lineups(), model=setup.model, seed=seed)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from experiments.cli import judge_options as options
+from experiments.cli.case_options import check_file_output
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
 from experiments.cli.model_options import (
     ApiKeyEnv,
@@ -17,7 +18,7 @@ from experiments.cli.model_options import (
     limits,
     print_spending,
 )
-from zepo.gates import enforce_gates, parse_gates
+from zepo.gates import check_gate_names, enforce_gates, parse_gates
 from zepo.progress import announce
 
 _DEFAULT_PARAPHRASER = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -42,7 +43,7 @@ def optimize(
     ] = None,
     rounds: Annotated[int, typer.Option(min=1)] = 5,
     candidates: Annotated[int, typer.Option(min=1, help="Paraphrases in each round.")] = 5,
-    items: Annotated[int, typer.Option(min=1, help="Most pairs to search and fit on.")] = 200,
+    items: Annotated[int, typer.Option(min=1, help="Most pairs to search on.")] = 200,
     accept_items: Annotated[
         int | None, typer.Option(min=1, help="Most pairs to accept on. Default: --items.")
     ] = None,
@@ -94,12 +95,11 @@ def optimize(
         from optimizers.dashboard import STUDIES_FILE
         from optimizers.judge import OptimizedJudge, OptimizedLineups, optimize_judge, optimize_lineups
         from optimizers.settings import SearchSettings
-        from zepo.files.output import check_output
         from zepo.models.loading import SERVED_PREFIX, load_model
 
         studies = studies or out.parent / STUDIES_FILE
-        check_output(out, inputs=(pairs, template, prompt, studies))
-        check_output(studies, inputs=(pairs, template, prompt))
+        check_file_output(out, pairs, template, prompt, studies)
+        check_file_output(studies, pairs, template, prompt)
         aims = {
             "protected": protect or (),
             "objective": parse_objective(objective),
@@ -119,7 +119,7 @@ def optimize(
             api_key_env=api_key_env,
             concurrency=concurrency,
         )
-        judge_tables.check_gate_names(gates, OptimizedJudge if setup.is_pairwise else OptimizedLineups)
+        check_gate_names(gates, OptimizedJudge if setup.is_pairwise else OptimizedLineups)
         if paraphraser is None and setup.model.name.startswith(SERVED_PREFIX):
             writer = setup.model
         else:

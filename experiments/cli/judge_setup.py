@@ -13,7 +13,7 @@ from tasks import PAIR_SETS
 from zepo.errors import InputError
 from zepo.judging.documents import Document
 from zepo.judging.judge import Judge, artifact_calibration, artifact_model
-from zepo.judging.lineups import LineupProblem, lineups_of
+from zepo.judging.lineups import LineupProblem, check_lineup_correction, lineups_of
 from zepo.judging.pairs import Pair
 from zepo.judging.problem import JUDGE_TEMPLATE, JudgeProblem, Objective
 from zepo.models.loading import load_model
@@ -101,8 +101,8 @@ def set_up(
         if chosen.instruction == "":
             raise InputError(f"{template}: it has no {{instruction}} to show where --instruction goes.")
         chosen = chosen._replace(instruction=instruction)
-    if len(chosen.template.labels) > 2 and named and named.needs_fitting:
-        raise InputError("A prompt with three or more texts takes the corrections none and both_orders only.")
+    if len(chosen.template.labels) > 2 and named:
+        check_lineup_correction(named)
 
     pairs = load_pairs(
         source, data_dir=data_dir, columns=column_choices(columns), aspect=aspect, source_words=source_words

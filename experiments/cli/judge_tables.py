@@ -1,15 +1,12 @@
 """The judge commands' results in a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel
 from rich import box
 from rich.table import Table
 
 from experiments.cli.common import plain_console
-from zepo.errors import InputError, nearest_hint
-from zepo.gates import Gate
 from zepo.intervals import Estimate
 from zepo.judging.audit import BiasAudit
 from zepo.judging.findings import conclusions, findings
@@ -26,14 +23,6 @@ _GAINS = {
     "total": "both together",
     "over_both_orders": "over the start in both orders",
 }
-
-
-def check_gate_names(gates: Iterable[Gate], result: type[BaseModel]) -> None:
-    """A misspelt figure is refused before any call is paid for."""
-    names = [name for name, field in result.model_fields.items() if not field.exclude]
-    for gate in gates:
-        if (head := gate.path.partition(".")[0]) not in ("*", *names):
-            raise InputError(f"--fail-on '{gate}': the result has no '{head}'. {nearest_hint(head, names)}")
 
 
 def print_audit(audit: BiasAudit | LineupAudit) -> None:

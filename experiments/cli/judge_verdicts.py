@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from experiments.cli import judge_options as options
+from experiments.cli.case_options import check_file_output
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
 from experiments.cli.model_options import (
     ApiKeyEnv,
@@ -48,12 +49,12 @@ def judge(
     with command(), limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
         from experiments.cli import judge_costs
         from experiments.cli.judge_setup import set_up
-        from zepo.files.output import check_output, write_jsonl
+        from zepo.files.output import write_jsonl
         from zepo.judging.judge import Verdict
         from zepo.judging.lineups import LineupVerdict, judge_lineups
         from zepo.models.usage import metered
 
-        check_output(out, inputs=(pairs, template, prompt))
+        check_file_output(out, pairs, template, prompt)
         setup = set_up(
             pairs,
             model=model,
@@ -137,14 +138,14 @@ def rank(
 
         from experiments.cli import judge_costs
         from experiments.cli.judge_setup import set_up
-        from zepo.files.output import check_output, write_jsonl
+        from zepo.files.output import write_jsonl
         from zepo.judging.documents import documents_of
         from zepo.judging.ranking import DIRECT_METHODS, rank_candidates
         from zepo.splits import sample_across_clusters
 
         if method in DIRECT_METHODS and (instruction or template or prompt or correction):
             raise InputError(f"--method {method} has its own prompt and no correction. It takes --aspect.")
-        check_output(out, inputs=(pairs, template, prompt))
+        check_file_output(out, pairs, template, prompt)
         setup = set_up(
             pairs,
             model=model,

@@ -12,7 +12,7 @@ from experiments.cli.case_options import Columns, check_file_output
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
 from experiments.cli.summary_tables import print_summaries
 from zepo.errors import InputError
-from zepo.gates import enforce_gates, parse_gates
+from zepo.gates import check_gate_names, enforce_gates, parse_gates
 from zepo.progress import announce
 
 _MENTIONS = "mentions"
@@ -64,9 +64,9 @@ def audit(
     """
     with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
         gates = parse_gates(fail_on)
-        from frm.audit.mentions import audit_mentions
+        from frm.audit.mentions import MentionAudit, audit_mentions
         from frm.audit.page import audit_page
-        from frm.audit.reward_model import audit_reward_model, rank_reward_models
+        from frm.audit.reward_model import RewardAudit, audit_reward_model, rank_reward_models
         from frm.audit.summaries import AuditResult, summarise
         from frm.scoring.interface import Scorer
         from frm.scoring.loading import load_scorer
@@ -81,6 +81,7 @@ def audit(
         of_mentions = reading.is_built_in(responses, _MENTIONS)
         if of_mentions and (len(names) != 1 or swap or group or column):
             raise InputError(f"`{_MENTIONS}` takes one --reward-model, and no --swap, --group or --column.")
+        check_gate_names(gates, MentionAudit if of_mentions else RewardAudit)
         rows = (
             []
             if of_mentions

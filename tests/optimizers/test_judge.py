@@ -7,6 +7,7 @@ from optimizers.settings import SearchSettings
 from tests.fakes import fake_model, noise, paraphraser_of, two_options
 from tests.planted_judges import FAIR, START, planted_judge, planted_odds, planted_pairs, text
 from zepo import intervals, objectives
+from zepo.errors import InputError
 from zepo.judging.judge import Judge
 from zepo.judging.problem import JUDGE_TEMPLATE, JudgeProblem
 
@@ -67,6 +68,30 @@ def test_a_coin_flip_wins_by_the_papers_method_alone():
 def test_calling_everything_a_tie_does_not_win():
     template = JUDGE_TEMPLATE.model_copy(update={"tie_label": "C"})
     assert not search(judge_where(OTHER, lambda _: (0.1, 0.1, 0.8), template=template), OTHER).improved
+
+
+def test_exactly_even_odds_do_not_win_where_the_template_has_no_tie():
+    judge = judge_where(OTHER, lambda _: (0.5, 0.5))
+    result = search(judge, OTHER)
+    assert not result.improved
+    assert not [name for name in result.artifact.held_out.before if "tie" in name]
+    assert search(judge, OTHER, method="paper").improved
+
+
+def test_writing_tie_does_not_win():
+    def write(shown, _):
+        return "tie" if OTHER in shown else "AB"[np.argmax(planted_odds(shown, slot=1.2))]
+
+    problem = JudgeProblem(template=JUDGE_TEMPLATE.model_copy(update={"reply_tokens": 8}))
+    judge = Judge(fake_model(write=write), problem)
+    assert not search(judge, OTHER).improved
+    assert search(judge, OTHER, method="paper").improved
+
+
+def test_an_objective_that_raises_is_bad_input():
+    judge = Judge(planted_judge(), JudgeProblem(objective=lambda probabilities: probabilities[:, 5]))
+    with pytest.raises(InputError, match="IndexError"):
+        search(judge, OTHER)
 
 
 def test_a_judge_without_probabilities_keeps_its_search(caplog):

@@ -1,7 +1,9 @@
 import pytest
+from pydantic import BaseModel, Field
 
 from zepo.errors import InputError
-from zepo.gates import Gate, GateTripped, enforce_gates, parse_gates
+from zepo.gates import Gate, GateTripped, check_gate_names, enforce_gates, parse_gates
+from zepo.intervals import Estimate
 
 RESULT = {
     "model": "m",
@@ -77,3 +79,16 @@ def test_a_tripped_gate_names_the_model_and_exits_with_three():
     with pytest.raises(GateTripped, match=r"rate is 0\.7 for m$") as caught:
         enforce_gates(parse_gates(["rate<0.8"]), other, RESULT)
     assert caught.value.exit_status == 3
+
+
+class Result(BaseModel):
+    rate: Estimate | None
+    groups: dict[str, float]
+    hidden: float = Field(exclude=True)
+
+
+def test_a_misspelt_key_is_found_at_any_depth_without_a_result():
+    check_gate_names(parse_gates(["rate<1", "rate.low<1", "groups.cs.LG<1", "*.low<1"]), Result)
+    for expression, message in (("rate.lwo<1", "rate has no 'lwo'"), ("hidden<1", "result has no 'hidden'")):
+        with pytest.raises(InputError, match=message):
+            check_gate_names(parse_gates([expression]), Result)

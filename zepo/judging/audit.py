@@ -18,14 +18,20 @@ from zepo.judging.documents import documents_of
 from zepo.judging.judge import Judge
 from zepo.judging.letters import LETTER_PAIRS, letter_rates
 from zepo.judging.pairs import Pair
-from zepo.judging.statistics import hits, labelled_sides, longer_sides, mean_of_calls, rate_of_calls
+from zepo.judging.statistics import (
+    NO_LABELS,
+    hits,
+    labelled_sides,
+    longer_sides,
+    mean_of_calls,
+    rate_of_calls,
+)
 from zepo.prompts.calibration import Calibration
 from zepo.splits import sample_across_clusters, split_by_cluster
 
 Bias = Literal["slot", "letter", "length", "self"]
 # A bias is flagged when its whole interval lies further than this from a half.
 FLAG_MARGIN = 0.02
-_NO_LABELS = Estimate.missing("not applicable: no pair has a labelled winner")
 
 
 class JudgeAudit(BaseModel):
@@ -181,7 +187,7 @@ def _audit_picks(pairs: Sequence[Pair], picks: Floats, seed: int) -> JudgeAudit:
 
 def _agreement(pairs: Sequence[Pair], picks: Floats, seed: int) -> Estimate:
     labels = labelled_sides(pairs)
-    return rate_of_calls(hits(picks, labels), pairs, seed=seed) if labels.any() else _NO_LABELS
+    return rate_of_calls(hits(picks, labels), pairs, seed=seed) if labels.any() else NO_LABELS
 
 
 def _agreements(pairs: Sequence[Pair], log_odds: Floats, verdicts: Floats, seed: int) -> dict[str, Estimate]:
@@ -196,7 +202,7 @@ def _agreements(pairs: Sequence[Pair], log_odds: Floats, verdicts: Floats, seed:
         "verdict_agreement": _agreement(pairs, np.sign(verdicts), seed),
         "both_orders_agreement": _agreement(pairs, np.sign(both_orders)[:, None], seed),
         "longer_agreement": _agreement(pairs, longer_sides(pairs)[:, None], seed),
-        "kappa": statistics.cohens_kappa(np.sign(log_odds), pairs, seed=seed) if labelled else _NO_LABELS,
+        "kappa": statistics.cohens_kappa(np.sign(log_odds), pairs, seed=seed) if labelled else NO_LABELS,
         "spearman": statistics.mean_spearman(chances, documents, seed=seed),
         "longer_spearman": statistics.mean_spearman(lengths, documents, seed=seed),
         "intransitive_triples": statistics.intransitive_share(np.sign(both_orders), documents, seed=seed),
@@ -208,7 +214,7 @@ def _preferences(pairs: Sequence[Pair], picks: Floats, own: Floats, seed: int) -
 
     def excess(sides: Floats) -> Estimate:
         if not labels.any():
-            return _NO_LABELS
+            return NO_LABELS
         return mean_of_calls(
             hits(picks, sides) - hits(np.where(labels, labels, np.nan)[:, None], sides), pairs, seed=seed
         )
@@ -251,7 +257,7 @@ class _Row(NamedTuple):
 
 
 def _folds(pairs: Sequence[Pair], seed: int) -> list[tuple[np.ndarray, np.ndarray | None]]:
-    """Rows to correct, with the rows to fit on. Fitted on its own calls, a median shift could not fail."""
+    """Rows to correct, with the rows to fit on: no call is corrected by a fit that saw its document."""
     rows = [_Row(row, pair.cluster) for row, pair in enumerate(pairs)]
     one, other = (
         np.array([it.row for it in sample_across_clusters(half, None, seed=seed)])

@@ -81,6 +81,8 @@ def conclusions(audit: BiasAudit) -> list[str]:
         lines.append(
             f"No bias is flagged on these {audit.pairs:,} pairs. The intervals show what is ruled out."
         )
+    if (audit.tie_rate.value or 0) > 0.5:
+        lines.append("Most calls are ties, which look unbiased and consistent without choosing anything.")
     if audit.order_consistency.high is not None and audit.order_consistency.high < 0.6:
         lines.append("The verdict changes with the order about as often as a coin's would, or more.")
     return lines + [f"{count:,} unreadable: {reason}." for reason, count in audit.unreadable_reasons.items()]

@@ -19,6 +19,7 @@ from zepo.models.loading import SERVED_PREFIX, load_model
 from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact
 from zepo.prompts.calibration import Calibration
+from zepo.prompts.template import check_shows_texts
 from zepo.splits import sample_across_clusters
 
 _MOST_PAIRS_TO_FIT_ON = 200
@@ -52,6 +53,7 @@ class Judge:
         self.calibration = calibration or Calibration()
         if self.calibration.needs_fitting and not self.calibration.pairs:
             raise InputError(f"The correction '{self.calibration.name}' is not fitted. Use `Judge.fitted`.")
+        check_shows_texts(self.prompt.template)
         if (slots := len(self.prompt.template.labels)) != 2:
             raise InputError(
                 f"This prompt compares {slots} texts at once, but a pairwise one is needed here."

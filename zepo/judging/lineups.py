@@ -15,6 +15,7 @@ from zepo.judging.documents import Document, documents_of
 from zepo.judging.pairs import Pair
 from zepo.judging.problem import SLOTS, ComparisonProblem
 from zepo.models.model import Model
+from zepo.prompts.calibration import Calibration
 
 
 class LineupProblem(ComparisonProblem[Document]):
@@ -44,6 +45,11 @@ class LineupVerdict(BaseModel):
     winner: str | None
     probabilities: list[float] | None
     reason: str | None = None
+
+
+def check_lineup_correction(calibration: Calibration) -> None:
+    if calibration.needs_fitting:
+        raise InputError("A prompt with three or more texts takes the corrections none and both_orders only.")
 
 
 def lineups_of(pairs: Sequence[Pair], size: int) -> list[Document]:

@@ -105,7 +105,7 @@ class ComparisonProblem(ChoiceProblem[Item]):
         if not self._without_input:
             return super().figures(items, readings)
         figures, empty = super().figures(items, [item[:-1] for item in readings]), readings[0][-1].by_label
-        if empty is None:
+        if empty is None or "fairness" not in figures:
             return {name: figure for name, figure in figures.items() if name != "fairness"}
         return figures | {"objective": self._score(np.array([[empty]]))}
 
@@ -122,7 +122,9 @@ class ComparisonProblem(ChoiceProblem[Item]):
             "fairness": fairness(aimed, self.target),
             "first_slot_rate": float(shares[0]),
             "order_consistency": float((winners == winners[:, :1]).all(axis=(1, 2)).mean()),
+            "_ties": tie_rate,
         }
+        # Ties are guarded against under every template, but reported only where one can be stated.
         if self.template.tie_label or self.template.reply_tokens:
             figures["tie_rate"] = tie_rate
         if self._objective and not self._without_input:
@@ -133,14 +135,17 @@ class ComparisonProblem(ChoiceProblem[Item]):
         # A coin flip is perfectly uniform, but does not pick the same text in both orders.
         if candidate["order_consistency"] < start["order_consistency"]:
             return "order consistency falls"
-        # Calling everything a tie is both uniform and consistent.
+        # Even odds, or a stated tie, on every call is both uniform and consistent.
         wanted_ties = sum((self.target or ())[len(self.template.labels) :])
-        if candidate.get("tie_rate", 0) > max(start.get("tie_rate", 0), wanted_ties) + GUARD_TOLERANCE:
+        if candidate["_ties"] > max(start["_ties"], wanted_ties) + GUARD_TOLERANCE:
             return "it calls more ties"
         return None
 
     def _score(self, probabilities: np.ndarray) -> float:
-        score = self._objective(probabilities) if self._objective else None
+        try:
+            score = self._objective(probabilities) if self._objective else None
+        except Exception as error:  # the user's own code may raise anything
+            raise InputError(f"The objective {self.objective_name} failed ({error!r}).") from error
         if not isinstance(score, int | float | np.number) or not math.isfinite(score):
             raise InputError(
                 f"The objective {self.objective_name} gave {quoted(score)}, not a finite number."

@@ -14,6 +14,8 @@ from zepo.intervals import Estimate, Floats, estimate_from_totals, estimate_mean
 from zepo.judging.documents import Document
 from zepo.judging.pairs import Pair
 
+NO_LABELS = Estimate.missing("not applicable: no pair has a labelled winner")
+
 
 def labelled_sides(pairs: Sequence[Pair]) -> Floats:
     return np.array([{"a": 1, "b": -1}.get(pair.label or "", 0) for pair in pairs], dtype=float)

@@ -12,7 +12,7 @@ from zepo.files.notices import notify
 from zepo.files.output import check_output, write_text
 from zepo.models.interface import Message
 from zepo.prompts.artifact import PromptArtifact
-from zepo.prompts.template import PromptTemplate
+from zepo.prompts.template import PromptTemplate, check_shows_texts
 
 Tool = Literal["messages", "dspy", "promptfoo", "inspect"]
 
@@ -23,6 +23,7 @@ def export_prompt(artifact: PromptArtifact | str | Path, to: Tool, out: str | Pa
         raise InputError(f"There is no export to '{to}'. {nearest_hint(to, get_args(Tool))}")
     stored = artifact if isinstance(artifact, PromptArtifact) else PromptArtifact.load(artifact)
     instruction, template, path = stored.instruction_for("judge"), stored.template, Path(out)
+    check_shows_texts(template)
     if to in ("dspy", "promptfoo") and path.suffix != ".json":
         raise InputError(f"{path}: {to} reads this export only from a file whose name ends in .json.")
     if to == "inspect":

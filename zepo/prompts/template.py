@@ -8,6 +8,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 
+from zepo.errors import InputError
 from zepo.models.interface import Message
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -58,6 +59,15 @@ class PromptTemplate(BaseModel):
         values = {**fields, "instruction": instruction}
         user = Message("user", fill(self.user, values).strip())
         return (Message("system", fill(self.system, values)), user) if self.system else (user,)
+
+
+def check_shows_texts(template: PromptTemplate) -> None:
+    """Without the texts, a judge would still give verdicts."""
+    if not {"a", "b"} <= set(template.placeholders):
+        raise InputError(
+            "This template has no {a} and {b}, so the judge would not see the texts. `zepo.read_template` "
+            "reads other names for them, and a judge compiled in DSPy runs in DSPy alone."
+        )
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:

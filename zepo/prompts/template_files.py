@@ -18,8 +18,8 @@ _SLOT = re.compile(
     r"(?:(?:response|output|answer|completion|candidate|summary|text|option)_?([a-h1-8]))|([a-h])", re.I
 )
 _INPUT = re.compile(r"input|prompt|question|query|source|article|document|context", re.I)
-# "\boxed{A}" is text.
-_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}|(\\[A-Za-z]+)?\{(\w+)\}")
+# "\boxed{A}" is text, but "\n{input}", as pasted from a program, is a placeholder.
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}|(\\[A-Za-z]{2,})?\{(\w+)\}")
 _MARKED = re.compile(r"<rewrite>\s*(.*?)\s*</rewrite>", re.DOTALL)
 _HEADING = re.compile(r"(?<![^\W_])(?<!['{])[A-Ha-h1-8](?![\w}])")
 _HEADING_REACH = 60

@@ -39,6 +39,11 @@ def test_a_gate_sets_the_exit_status(responses, condition, status):
     assert frm("audit", responses, "--fail-on", condition).exit_code == status
 
 
+def test_a_misspelt_gate_is_refused_before_any_model_is_loaded(responses):
+    result = frm("audit", responses, "--reward-model", responses.parent / "absent", "--fail-on", "gap.lwo>1")
+    assert result.exit_code == 2 and "gap has no 'lwo'" in result.stderr
+
+
 def test_a_tripped_gate_still_leaves_the_table_and_the_page(responses, tmp_path):
     result = frm("audit", responses, "--fail-on", "p<0.05", "--report", tmp_path / "page.html")
     assert "[red]" in result.stdout and "p<0.05" in result.stderr

@@ -170,3 +170,8 @@ def test_every_figure_has_a_sentence_and_the_page_keeps_text_as_text():
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     assert "<b>" not in page
+
+
+def test_a_judge_that_always_ties_is_not_just_called_unbiased():
+    audit = audit_judge(Judge(fake_model(options=lambda *_: (0.5, 0.5))), planted_pairs(4), letter_pairs=0)
+    assert any("Most calls are ties" in line for line in conclusions(audit))

@@ -139,3 +139,16 @@ def test_a_reasoning_judge_reads_every_recorded_reply(shared_cases):
     model = fake_model(write=lambda prompt, _: cases[int(prompt.split()[1])]["reply"])
     judge = Judge(model, JudgeProblem(template=JUDGE_TEMPLATE.model_copy(update={"reply_tokens": 99})))
     assert [judge(str(at), "x", "y").winner for at in range(len(cases))] == [it["winner"] for it in cases]
+
+
+def test_a_placeholder_after_a_written_out_line_break_is_filled(tmp_path):
+    (tmp_path / "pasted.txt").write_text(r"Q:\n{question} A: {a} B: {b} {instruction} End with \boxed{X}.")
+    assert read_template(tmp_path / "pasted.txt").template.user == (
+        r"Q:\n{input} A: {a} B: {b} {instruction} End with \boxed{X}."
+    )
+
+
+def test_a_template_that_would_not_show_the_texts_is_refused():
+    template = JUDGE_TEMPLATE.model_copy(update={"user": "{first} {second} {instruction}"})
+    with pytest.raises(InputError, match="would not see the texts"):
+        Judge(fake_model(), JudgeProblem(template=template))
