@@ -46,6 +46,7 @@ def reward_arms(work: Workspace, splits: Mapping[str, CaseSplit], seed: int) -> 
         for orders in config.labels.orders:
             name = f"{arm}, {orders} order{'s' if orders == 'both' else ''}, seed {seed}"
             announce(f"Labelling {len(steps)} steps: {name}")
+            work.close_models(keep=(config.models.annotator,))
             with metered() as labelling:
                 labels = label_steps(
                     steps,
