@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, ClassVar, Generic, TypeVar
 
+from zepo.models.cache import as_one_job
 from zepo.models.interface import OptionQuery, OptionReply, SampleQuery, SampleReply
 from zepo.models.model import Model
 from zepo.models.replies import read_choice
@@ -24,6 +25,7 @@ _LEAST_PROBABILITY = 1e-9
 GUARD_TOLERANCE = 0.02
 # Every instruction up to this length leaves the same room, so that all candidates see the same texts.
 _INSTRUCTION_TOKENS = 48
+_MOST_SERVED_QUERIES_HELD = 4096
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,23 @@ class ChoiceProblem(ABC, Generic[Item]):
     def read(
         self, model: Model, instructions: Sequence[str], showings: Sequence[Showing]
     ) -> list[list[Reading]]:
-        """Readings by instruction and showing. They are asked at once, so that prefixes are shared."""
+        """Readings by instruction and showing. A server is asked in chunks, so that memory stays bounded."""
+        total = len(instructions) * len(showings)
+        if total <= _MOST_SERVED_QUERIES_HELD or model.billing is None:
+            return self._read_at_once(model, instructions, showings)
+        size = max(_MOST_SERVED_QUERIES_HELD // len(instructions), 1)
+        readings: list[list[Reading]] = [[] for _ in instructions]
+        with as_one_job(model.name, total):
+            for start in range(0, len(showings), size):
+                chunk = self._read_at_once(model, instructions, showings[start : start + size])
+                for row, more in zip(readings, chunk, strict=True):
+                    row += more
+        return readings
+
+    def _read_at_once(
+        self, model: Model, instructions: Sequence[str], showings: Sequence[Showing]
+    ) -> list[list[Reading]]:
+        """All instructions go into one batch, so that prefixes are shared."""
         fitted = [[self._fit(model, text, showing) for showing in showings] for text in instructions]
         queries = [
             self._query(text, showing, fields)

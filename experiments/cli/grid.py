@@ -10,6 +10,7 @@ import typer
 from experiments.cli.common import AsJson, DataDir, command, new_app, plain_console, print_json
 from experiments.cli.model_options import MaxCalls, MaxCost, PriceList, limits
 from zepo.errors import InputError
+from zepo.models.budget import Prices, Spending
 from zepo.terminal import printable
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def grid(
     out: Annotated[Path | None, typer.Option(help="Folder for the results. [default: runs/NAME]")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Run this seed in place of the config's.")] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="List the stages and their calls; run nothing.")
+        bool, typer.Option("--dry-run", help="List the stages' calls, tokens and cost; run nothing.")
     ] = False,
     max_calls: MaxCalls = None,
     max_cost: MaxCost = None,
@@ -37,7 +38,7 @@ def grid(
 ) -> None:
     """Search prompts, label steps, train reward models, decide, and compare every arm in one table."""
     started = time.monotonic()
-    with command(), limits(max_calls, max_cost, price):
+    with command(), limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
         from experiments.grid.config import load_config, load_preset
         from zepo.files.output import check_output
 
@@ -47,7 +48,7 @@ def grid(
         if seed is not None:
             config = config.model_copy(update={"seeds": (seed,)})
         if dry_run:
-            _print_plan(config, data_dir, as_json)
+            _print_plan(config, data_dir, prices, as_json)
             return
         from experiments.grid.workspace import file_stem
 
@@ -82,20 +83,32 @@ def _run(config: "GridConfig", folder: Path, data_dir: Path | None, as_json: boo
     print(printable("\n".join(lines)))
 
 
-def _print_plan(config: "GridConfig", data_dir: Path | None, as_json: bool) -> None:
+def _print_plan(config: "GridConfig", data_dir: Path | None, prices: Prices, as_json: bool) -> None:
     from rich import box
     from rich.table import Table
 
     from experiments.grid.data import GridData
     from experiments.grid.plan import plan_grid
 
-    stages = plan_grid(config, GridData.load(config, data_dir))
-    total = sum(stage.most_calls for stage in stages)
+    def figures(spending: Spending) -> dict[str, float | None]:
+        return {"most_calls": spending.calls, "tokens": spending.tokens, "cost": spending.cost}
+
+    stages = plan_grid(config, GridData.load(config, data_dir), prices=prices)
+    total = sum((stage.spending for stage in stages), Spending())
     if as_json:
-        print_json({"stages": [stage._asdict() for stage in stages], "most_calls": total})
+        rows = [
+            {"stage": stage, "task": task, "model": model, "seed": seed, **figures(spending)}
+            for stage, task, model, seed, spending in stages
+        ]
+        print_json({"dry_run": True, "stages": rows, **figures(total), "probe_calls": total.probe_calls})
         return
-    table = Table("stage", "task", "model", "seed", "calls, at most", box=box.SIMPLE_HEAD)
-    for stage in stages:
-        table.add_row(*(printable(str(cell)) for cell in stage))
+    table = Table("stage", "task", "model", "seed", "calls, at most", "tokens", "cost", box=box.SIMPLE_HEAD)
+    for *names, spending in stages:
+        cost = "unknown" if spending.cost is None else f"{spending.cost:,.4f}"
+        cells = (*names, f"{spending.calls:,}", f"{spending.tokens:,}", cost)
+        table.add_row(*(printable(str(cell)) for cell in cells))
     plain_console().print(table)
-    print(f"At most {total:,} calls, cached ones included, besides paraphrasing and the reward models' own.")
+    print(
+        f"At most {total.calls:,} calls, cached ones included, besides the reward models' own: "
+        f"about {total.tokens:,} tokens. Cost: {total.cost_text}.{total.probe_note}"
+    )

@@ -10,6 +10,7 @@ from zepo.errors import InputError
 from zepo.models.budget import Billing, Tokens
 from zepo.models.cache import CallCache, Reply
 from zepo.models.served.connection import Connection
+from zepo.models.served.control_tokens import as_text
 
 BYTES_PER_TOKEN = 4
 _MOST_TEMPLATE_TOKENS = 128  # the server's chat template may add a system prompt of its own
@@ -38,7 +39,7 @@ class ServedScorer:
         """A reward is not generated, so only the prompt is paid for. No token is shorter than a byte."""
         return Billing(
             self.name,
-            most=lambda request: Tokens(_text_bytes(request) + _MOST_TEMPLATE_TOKENS),
+            most=lambda request: Tokens(_text_bytes(_as_sent(request)) + _MOST_TEMPLATE_TOKENS),
             used=lambda reply: Tokens(reply["tokens"]),
         )
 
@@ -54,7 +55,7 @@ class ServedScorer:
         return [Score(self._value(reply["logits"]), reply["tokens"]) for reply in replies]
 
     def _compute(self, requests: list[dict[str, Any]]) -> Iterator[tuple[int, Reply]]:
-        for position, reply in self.connection.post_many("/pooling", requests, read=_read):
+        for position, reply in self.connection.post_many("/pooling", map(_as_sent, requests), read=_read):
             # A server that reports no usage is not free.
             typical = math.ceil(_text_bytes(requests[position]) / BYTES_PER_TOKEN)
             yield position, reply | {"tokens": reply["tokens"] or typical}
@@ -75,6 +76,14 @@ class ServedScorer:
                 f"from 0 to {len(logits) - 1}."
             )
         return logits[position]
+
+
+def _as_sent(request: dict[str, Any]) -> dict[str, Any]:
+    if "input" in request:
+        return request | {"input": as_text(request["input"])}
+    return request | {
+        "messages": [turn | {"content": as_text(turn["content"])} for turn in request["messages"]]
+    }
 
 
 def _text_bytes(request: dict[str, Any]) -> int:

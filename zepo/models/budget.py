@@ -58,6 +58,7 @@ class Billing:
     most: Callable[[Any], Tokens]
     used: Callable[[Any], Tokens]
     prepare: Callable[[], object] = lambda: None
+    calls_to_prepare: int = 0
 
     def price(self, prices: Prices) -> Price | None:
         if not isinstance(prices, Mapping):
@@ -183,17 +184,25 @@ def within_limits(
 
 @dataclass(frozen=True)
 class Spending:
-    """What is still to be paid. `cost` is None when a price is unknown. Stages add up with `+`."""
+    """What is still to be paid. `cost` is None when a price is unknown. Stages add up with `+`.
+
+    `probes` holds, by endpoint not yet used, the short calls besides `calls` that ask what it supports.
+    """
 
     calls: int = 0
     cached_calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float | None = 0.0
+    probes: frozenset[tuple[str, int]] = frozenset()
 
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
+
+    @property
+    def probe_calls(self) -> int:
+        return sum(calls for _, calls in self.probes)
 
     def __add__(self, other: "Spending") -> "Spending":
         return Spending(
@@ -202,16 +211,30 @@ class Spending:
             self.prompt_tokens + other.prompt_tokens,
             self.completion_tokens + other.completion_tokens,
             None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.probes | other.probes,
         )
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"tokens": self.tokens}
+        figures = {name: value for name, value in vars(self).items() if name != "probes"}
+        return figures | {"tokens": self.tokens, "probe_calls": self.probe_calls}
 
     def __str__(self) -> str:
-        cost = "unknown (give --price)" if self.cost is None else f"about {self.cost:,.4f}"
         return (
             f"{self.calls:,} model calls to make ({self.cached_calls:,} more are cached), "
-            f"about {self.tokens:,} tokens. Cost: {cost}."
+            f"about {self.tokens:,} tokens. Cost: {self.cost_text}.{self.probe_note}"
+        )
+
+    @property
+    def cost_text(self) -> str:
+        return "unknown (give --price)" if self.cost is None else f"about {self.cost:,.4f}"
+
+    @property
+    def probe_note(self) -> str:
+        if not self.probes:
+            return ""
+        return (
+            f" About {self.probe_calls} more short calls will ask what a new server supports, "
+            "and count towards --max-calls."
         )
 
 
@@ -229,14 +252,24 @@ def estimate_spending(
     missing = model.uncached(queries)
     cached = len(set(queries)) - len(missing)
     calls = len(missing) if count is None else max(count - cached, 0)
+    return Spending(cached_calls=cached) + spending_of(calls, missing or queries, model.billing, prices)
+
+
+def spending_of(
+    calls: int, like: Sequence[OptionQuery | SampleQuery], billing: Billing | None, prices: Prices
+) -> Spending:
+    """The tokens and cost of this many calls that are like the given ones, cached or not."""
     if not calls:
-        return Spending(cached_calls=cached)
-    if not queries:
+        return Spending()
+    if not like:
         raise ValueError("a count needs at least one typical query")
-    typical = [typical_tokens(query) for query in missing or queries]
+    typical = [typical_tokens(query) for query in like]
     tokens = Tokens(*(round(calls * fmean(column)) for column in zip(*typical, strict=True)))
-    price = model.billing.price(prices) if model.billing else Price(0, 0)
-    return Spending(calls, cached, *tokens, cost=price.of(tokens) if price else None)
+    if billing is None:
+        return Spending(calls, 0, *tokens)
+    price = billing.price(prices)
+    probes = {(billing.identity, billing.calls_to_prepare)} if billing.calls_to_prepare else ()
+    return Spending(calls, 0, *tokens, price.of(tokens) if price else None, frozenset(probes))
 
 
 def prompt_bytes(query: OptionQuery | SampleQuery) -> int:

@@ -16,8 +16,9 @@ from zepo.models.interface import OptionQuery, OptionReply, SampleQuery, SampleR
 from zepo.models.served.capabilities import CONTINUE_FLAGS, Capabilities
 from zepo.models.served.completion import Completion
 from zepo.models.served.connection import Connection, Json
+from zepo.models.served.control_tokens import as_text
 from zepo.models.served.options import read_options
-from zepo.models.served.probe import probe
+from zepo.models.served.probe import USUAL_CALLS, probe
 from zepo.terminal import printable
 
 Query = OptionQuery | SampleQuery
@@ -71,6 +72,7 @@ class ServedBackend:
             most=self._most_tokens,
             used=lambda reply: Tokens(reply["prompt_tokens"], reply["completion_tokens"]),
             prepare=self.capabilities,
+            calls_to_prepare=USUAL_CALLS if self._known is None else 0,
         )
 
     def score_options(self, queries: Sequence[OptionQuery]) -> Iterator[tuple[int, OptionReply]]:
@@ -117,7 +119,7 @@ class ServedBackend:
 
     def _body(self, query: Query) -> Json:
         can = self.capabilities()
-        messages = [message._asdict() for message in query.messages]
+        messages = [{"role": role, "content": as_text(content)} for role, content in query.messages]
         if isinstance(query, OptionQuery):
             # SGLang scales logprobs by the temperature, so they are asked for at 1.
             settings = {"temperature": 1.0 if can.top_logprobs else 0.0, "top_p": 1.0, "seed": 0}
@@ -151,7 +153,10 @@ class ServedBackend:
 
     def _most_tokens(self, query: Query) -> Tokens:
         """No token is shorter than a byte."""
-        return Tokens(prompt_bytes(query) + self._markup_tokens(query), self._length(query))
+        sent = replace(
+            query, messages=tuple(it._replace(content=as_text(it.content)) for it in query.messages)
+        )
+        return Tokens(prompt_bytes(sent) + self._markup_tokens(query), self._length(query))
 
     def _markup_tokens(self, query: Query) -> int:
         return self.capabilities().template_tokens + _TOKENS_PER_TURN * len(query.messages)

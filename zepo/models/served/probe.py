@@ -11,6 +11,7 @@ from zepo.models.served.completion import Completion
 from zepo.models.served.connection import Connection, Json
 from zepo.models.served.failures import Refused
 
+USUAL_CALLS = 2
 _QUESTION = {"role": "user", "content": "Repeat exactly: one two three four five six seven"}
 _PREFILL = "one two three four"
 _QUESTION_TOKENS = 10
@@ -18,7 +19,7 @@ _REPLY_TOKENS = 256
 
 
 def probe(connection: Connection) -> Capabilities:
-    """Takes two calls, and up to seven where settings are refused."""
+    """Takes two calls as a rule, and up to seven where settings are refused."""
     found, completion = _accepted_settings(connection)
     found = _changed(
         found,
