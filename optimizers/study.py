@@ -1,8 +1,9 @@
 """The record of a search: an Optuna study with a trial for each candidate."""
 
 import re
+import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from difflib import ndiff
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ class StudyRecord:
         self._rounds = IntDistribution(0, max(rounds, 1))
         self._where = str(storage) if isinstance(storage, Path) else "the study storage"
         with self._writing():
+            if isinstance(storage, Path):
+                _lay_out(storage)
             self._study = optuna.create_study(
                 storage=storage_url(storage), study_name=name, direction="maximize", load_if_exists=True
             )
@@ -74,6 +77,8 @@ class StudyRecord:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         try:
             yield
+        except sqlite3.Error as error:
+            raise ZepoError(f"{self._where}: the study cannot be recorded ({error}).") from error
         except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
             cause = getattr(error.__cause__ or error, "orig", None) or error.__cause__ or type(error).__name__
             raise ZepoError(f"{self._where}: the study cannot be recorded ({cause}).") from error
@@ -87,6 +92,24 @@ def storage_url(storage: str | Path) -> str:
         return storage
     storage.parent.mkdir(parents=True, exist_ok=True)
     return URL.create("sqlite", database=str(storage.resolve())).render_as_string()
+
+
+def _lay_out(path: Path) -> None:
+    """Give a new file all of Optuna's tables in one transaction.
+
+    Optuna makes them one by one and never adds a missing index. Stopped before the unique index on names,
+    it would start a second study of the same name in place of going on with the first.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        if database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            return
+        with optuna.storages.RDBStorage("sqlite://").engine.connect() as in_memory:
+            for statement in in_memory.connection.iterdump():
+                if not statement.startswith(("BEGIN", "COMMIT")):
+                    database.execute(statement)
+        database.execute("COMMIT")
 
 
 def _note(candidate: Candidate) -> str:

@@ -63,7 +63,7 @@ def llama_server(tmp_path_factory):
         return
     port, log = _free_port(), tmp_path_factory.mktemp("llama") / "server.log"
     command = [_program(), "-m", _weights(), "--host", "127.0.0.1", "--port", str(port)]
-    command += ["-np", "4", "-c", "8192", "-t", os.environ.get("OMP_NUM_THREADS", "1")]
+    command += ["-np", "4", "-c", "8192", "-t", os.environ.get("OMP_NUM_THREADS", "2")]
     with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:
             _wait_until_ready(process, f"http://127.0.0.1:{port}", log)

@@ -215,7 +215,9 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        content = self.rfile.read(int(self.headers.get("content-length", 0)))
+        length = int(self.headers.get("content-length", 0))
+        if len(content := self.rfile.read(length)) < length:
+            raise ConnectionAbortedError("the client died in the middle of its request")
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.path, headers, json.loads(content) if content else None, time.monotonic())
         match self.server.mock.respond(request):
