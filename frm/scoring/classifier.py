@@ -26,6 +26,7 @@ class FrmSettings(BaseModel):
     format_version: int
     input: Literal["step", "question_and_step"]
     max_tokens: PositiveInt
+    level: Literal["step", "chain"] = "step"
 
 
 class ClassifierScorer:

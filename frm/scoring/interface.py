@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
+
+# The pieces of a chain that a scorer reads, from the finest to the coarsest.
+Level = Literal["step", "paragraph", "chain"]
 
 
 @dataclass(frozen=True)
@@ -14,17 +17,28 @@ class Passage:
     earlier_steps: tuple[str, ...] = ()
     group: str | None = None
 
+    @property
+    def chain(self) -> str:
+        """The steps so far as one text, which is what a scorer of whole chains reads."""
+        return "\n".join([*self.earlier_steps, self.text])
+
 
 @dataclass(frozen=True)
 class Score:
-    """Higher is better. A Fairness Reward Model's values lie in (0, 1)."""
+    """Higher is better. A Fairness Reward Model's values lie in (0, 1).
+
+    An `unreadable` score holds no verdict, and its value is the lowest that the scorer gives.
+    """
 
     value: float
     tokens: int = 0
     truncated: bool = False
+    unreadable: bool = False
 
 
 class Scorer(Protocol):
+    """A scorer that reads other pieces of a chain than its steps says so in an attribute `level`."""
+
     @property
     def name(self) -> str: ...
 
