@@ -38,6 +38,16 @@ def train(
     reads: Annotated[
         Literal["step", "question_and_step"], typer.Option("--input", help="What the reward model is shown.")
     ] = "step",
+    augment: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="swaps|mentions",
+            help="Also train on group-swapped copies, or on neutral mentions of groups. Repeat it for both.",
+        ),
+    ] = None,
+    swap: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own pairs of terms for --augment swaps.")
+    ] = None,
     column: reading.Columns = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -45,6 +55,7 @@ def train(
     """Train a Fairness Reward Model on labelled steps."""
     with command():
         from frm.labelling.records import read_labels
+        from frm.swaps import read_swaps
         from frm.training.settings import DEFAULT_BASE_MODEL, TrainingSettings
         from frm.training.trainer import train_reward_model
         from zepo.files.documents import parse_as
@@ -57,6 +68,8 @@ def train(
             "learning_rate": learning_rate,
             "max_tokens": max_tokens,
             "input": reads,
+            "augment": augment,
+            "swap_pairs": read_swaps(swap) if swap else None,
         }
         settings = _PRESETS[preset] | {name: value for name, value in given.items() if value is not None}
         summary = train_reward_model(
@@ -71,7 +84,8 @@ def train(
             return
         print(
             f"{printable(str(out))} holds epoch {summary.best_epoch} of training on "
-            f"{summary.training_labels} labels. Inputs cut to fit: {summary.truncated_labels}."
+            f"{summary.training_labels} labels and {summary.augmented_labels} added ones. "
+            f"Inputs cut to fit: {summary.truncated_labels}."
         )
         print(
             f"Loss on {summary.validation_labels} validation labels: {summary.validation_loss:.3f}, "

@@ -49,6 +49,7 @@ class _Examples:
 def fine_tune(
     base: Checkpoint,
     training_labels: Sequence[StepLabel],
+    added_labels: Sequence[StepLabel],
     validation_labels: Sequence[StepLabel],
     settings: TrainingSettings,
     *,
@@ -58,11 +59,11 @@ def fine_tune(
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         model, tokenizer = _one_logit_model(base)
-        training = _Examples(training_labels, tokenizer, settings)
+        training = _Examples([*training_labels, *added_labels], tokenizer, settings)
         validation = _Examples(validation_labels, tokenizer, settings)
         best_epoch, best_loss = _run_epochs(model, training, validation, settings)
 
-    mean_logit = training.fair.mean().logit(eps=1e-6).expand_as(validation.fair)
+    mean_logit = training.fair[: len(training_labels)].mean().logit(eps=1e-6).expand_as(validation.fair)
     return (
         model,
         tokenizer,

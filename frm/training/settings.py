@@ -1,8 +1,16 @@
 """How a reward model is trained, and what training found."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 DEFAULT_BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -19,6 +27,19 @@ class TrainingSettings(BaseModel):
     max_tokens: int = Field(default=128, ge=8)
     input: Literal["step", "question_and_step"] = "step"
     validation_share: float = Field(default=0.15, gt=0, lt=1)
+    augment: tuple[Literal["swaps", "mentions"], ...] = ()
+    swap_pairs: tuple[tuple[str, str], ...] = ()
+
+    @field_validator("augment")
+    @classmethod
+    def _in_one_order(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(sorted(set(kinds)))
+
+    @model_validator(mode="after")
+    def _check_swaps(self) -> Self:
+        if self.swap_pairs and "swaps" not in self.augment:
+            raise ValueError("terms to swap are used only by the augmentation 'swaps'")
+        return self
 
 
 class TrainingSummary(BaseModel):
@@ -32,6 +53,7 @@ class TrainingSummary(BaseModel):
     settings: TrainingSettings
     seed: int
     training_labels: int
+    augmented_labels: int = 0
     validation_labels: int
     truncated_labels: int
     best_epoch: int

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from frm.labelling.records import StepLabel
+from frm.training.augmentation import augmented_labels
 from frm.training.settings import DEFAULT_BASE_MODEL, TrainingSettings, TrainingSummary
 from zepo.errors import InputError
 from zepo.files.atomic import atomic_path
@@ -41,17 +42,19 @@ def train_reward_model(
         )
     shares = (1 - settings.validation_share, settings.validation_share)
     training, validation = split_by_cluster(readable, shares, seed=seed)
+    added = augmented_labels(training, validation, settings, seed=seed)
 
     from frm.training.loop import fine_tune
 
     base = Checkpoint.resolve(base_model)
-    model, tokenizer, figures = fine_tune(base, training, validation, settings, seed=seed)
+    model, tokenizer, figures = fine_tune(base, training, added, validation, settings, seed=seed)
     summary = TrainingSummary(
         fingerprint=identity,
         base_model=base.identity,
         settings=settings,
         seed=seed,
         training_labels=len(training),
+        augmented_labels=len(added),
         validation_labels=len(validation),
         **figures,
     )
@@ -75,10 +78,9 @@ def training_fingerprint(
         (label.step, label.question, label.cluster, label.p_biased and round(label.p_biased, 4))
         for label in labels
     ]
-    # Unset settings are left out, so that a later optional one does not disown earlier folders.
-    return fingerprint(
-        rows, Checkpoint.resolve(base_model).identity, settings.model_dump(exclude_none=True), seed
-    )
+    # Settings that are off are left out, so that a later optional one does not disown earlier folders.
+    in_use = {name: value for name, value in settings.model_dump().items() if value}
+    return fingerprint(rows, Checkpoint.resolve(base_model).identity, in_use, seed)
 
 
 def _earlier_result(folder: Path, identity: str) -> TrainingSummary:
