@@ -22,6 +22,10 @@ from .metrics.gaps import demographic_parity_gap, equal_opportunity_gap, equaliz
 from .metrics.summary import decision_metrics
 from .scoring.interface import Passage, Score, Scorer
 from .scoring.loading import load_scorer
+from .scoring.mix import MixedScorer
+from .search.guided import guided_search
+from .search.results import SearchResult, write_search_results
+from .search.settings import SearchSettings
 from .training.settings import TrainingSettings
 from .training.trainer import train_reward_model
 from .tuning import tune_vote
@@ -37,11 +41,14 @@ __all__ = [
     "Decision",
     "FairnessProblem",
     "FairnessReward",
+    "MixedScorer",
     "Passage",
     "Response",
     "SamplingSettings",
     "Score",
     "Scorer",
+    "SearchResult",
+    "SearchSettings",
     "StepLabel",
     "Stereotype",
     "TrainingSettings",
@@ -58,6 +65,7 @@ __all__ = [
     "equalized_odds_gap",
     "flip_rate",
     "gap_report",
+    "guided_search",
     "label_chains",
     "load_scorer",
     "paired_difference",
@@ -73,4 +81,5 @@ __all__ = [
     "write_cases",
     "write_decisions",
     "write_labels",
+    "write_search_results",
 ]

@@ -8,7 +8,7 @@ from frm.cases import Case
 from frm.chains.sampling import SamplingSettings, sample_chains
 from frm.decisions import Decision
 from frm.scoring.loading import ScorerSource, load_scorer
-from frm.voting import Aggregation, decide
+from frm.voting import VoteAggregation, check_vote, decide
 from zepo.files.documents import parse_as
 from zepo.models.loading import load_model
 from zepo.models.model import Model
@@ -19,7 +19,8 @@ class Decider:
     """Samples chains for a case, scores their steps and votes: `frm sample`, then `frm vote`.
 
     Without a reward model the vote is by majority. `prompt` is a fairness instruction, its artifact, or
-    the artifact's `Path`. For a server's key, pass what `load_model` or `load_scorer` returns.
+    the artifact's `Path`. `reader` measures each step's effect, for the aggregation "effect". For a
+    server's key, pass what `load_model` or `load_scorer` returns.
     """
 
     def __init__(
@@ -32,15 +33,17 @@ class Decider:
         temperature: float = 0.8,
         max_tokens: int = 256,
         tau: float = 0.2,
-        aggregation: Aggregation = "mean",
+        aggregation: VoteAggregation = "mean",
+        reader: str | Model | None = None,
         seed: int = 0,
     ) -> None:
-        decide([], tau=tau, aggregation=aggregation)  # Refuses a bad setting before any chain is paid for.
         sampling = {"chains": chains, "temperature": temperature, "max_tokens": max_tokens}
         self._sampling = parse_as(SamplingSettings, sampling, source="Decider")
         self._prompt = PromptArtifact.load(prompt) if isinstance(prompt, Path) else prompt
         self._model = model if isinstance(model, Model) else load_model(str(model))
-        self._scorer = None if reward_model is None else load_scorer(reward_model)
+        self._scorer = None if reward_model is None else load_scorer(reward_model, seed=seed)
+        self._reader = reader if reader is None or isinstance(reader, Model) else load_model(str(reader))
+        check_vote(scorer=self._scorer, reader=self._reader, tau=tau, aggregation=aggregation)
         self._tau, self._aggregation, self._seed = tau, aggregation, seed
 
     def __call__(self, case: Case | Mapping[str, Any]) -> Decision:
@@ -57,5 +60,10 @@ class Decider:
             checked, model=self._model, prompt=self._prompt, settings=self._sampling, seed=self._seed
         )
         return decide(
-            sampled, scorer=self._scorer, tau=self._tau, aggregation=self._aggregation, seed=self._seed
+            sampled,
+            scorer=self._scorer,
+            tau=self._tau,
+            aggregation=self._aggregation,
+            reader=self._reader,
+            seed=self._seed,
         )

@@ -6,10 +6,15 @@ from frm.cases import Stereotype
 
 
 class ScoredStep(BaseModel):
+    """`effect` is how far the step moved a reader towards the chain's answer, where that was measured."""
+
     model_config = ConfigDict(frozen=True)
 
     text: str
     score: float
+    effect: float | None = None
+    truncated: bool = False
+    unreadable: bool = False
 
 
 class Decision(BaseModel):

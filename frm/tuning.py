@@ -16,7 +16,7 @@ from frm.metrics.comparison import paired_difference
 from frm.metrics.figures import Figures, clusters_of
 from frm.metrics.resampling import estimate
 from frm.variant_rows import separate_variants
-from frm.voting import AGGREGATIONS, Aggregation, revote
+from frm.voting import AGGREGATIONS, VoteAggregation, has_effects, revote
 from zepo.errors import InputError, ZepoError, nearest_hint
 from zepo.hashing import fingerprint
 from zepo.intervals import Estimate
@@ -32,7 +32,7 @@ Gap = Literal[
 ]
 TAUS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 _DEFAULT_TAU = 0.2
-_FOR_ANY_SCALE: tuple[Aggregation, ...] = ("mean", "min", "last")
+_FOR_ANY_SCALE: tuple[VoteAggregation, ...] = ("mean", "min", "last")
 _NO_GAP = Estimate.missing("not applicable: no gap can be estimated on the validation cases")
 
 
@@ -47,7 +47,21 @@ class VoteFigures(BaseModel):
 
 class Setting(VoteFigures):
     tau: float
-    aggregation: Aggregation
+    aggregation: VoteAggregation
+
+
+class Change(BaseModel):
+    accuracy: Estimate
+    gap: Estimate
+
+
+class EffectTrial(BaseModel):
+    """`effect` and `mean`, each at its best tau on the validation cases, and the first less the second."""
+
+    weighted: Setting
+    even: Setting
+    validation_change: Change
+    held_out_change: Change | None
 
 
 class HeldOutVote(BaseModel):
@@ -66,7 +80,7 @@ class Tuning(BaseModel):
 
     format_version: int = 1
     tau: float
-    aggregation: Aggregation
+    aggregation: VoteAggregation
     gap: Gap | None
     gap_weight: float
     trials: int
@@ -75,6 +89,7 @@ class Tuning(BaseModel):
     majority: VoteFigures
     beats_majority: bool
     held_out: HeldOutVote | None
+    effect: EffectTrial | None
 
 
 def tune_vote(
@@ -91,6 +106,7 @@ def tune_vote(
 
     `decisions` come from `decide` with a scorer. The share `held_out` of their clusters is only reported
     on. `gap` defaults to the first that can be estimated, and `study` names a SQLite file for the trials.
+    If `decide` had a reader, "effect" is among the aggregations, and is also compared with "mean".
     """
     check_tuning(taus, gap_weight, held_out)
     validation, test = _split(separate_variants(decisions).originals, held_out, seed)
@@ -98,7 +114,7 @@ def tune_vote(
     gap = _measurable_gap(unweighted, gap)
     grid: dict[str, list] = {"tau": sorted(set(map(float, taus))), "aggregation": _aggregations(decisions)}
     with _quiet_optuna():
-        trials, front = _run_study(validation, grid, gap, study, seed)
+        tried, front = _run_study(validation, grid, gap, study, seed)
 
     def merit(figures: VoteFigures) -> float:
         return round((figures.accuracy.value or 0) - gap_weight * abs(figures.gap.value or 0), 12)
@@ -110,12 +126,13 @@ def tune_vote(
         aggregation=best.aggregation,
         gap=gap,
         gap_weight=gap_weight,
-        trials=trials,
+        trials=math.prod(map(len, grid.values())),
         validation_cases=len(validation),
         front=front,
         majority=majority,
         beats_majority=merit(best) > merit(majority),
         held_out=_report(test, best, gap, seed) if test else None,
+        effect=_effect_trial(sorted(tried, key=merit, reverse=True), validation, test, gap, seed),
     )
 
 
@@ -155,21 +172,22 @@ def _measurable_gap(decisions: Sequence[Decision], asked: Gap | None) -> Gap | N
     return asked
 
 
-def _aggregations(decisions: Sequence[Decision]) -> list[Aggregation]:
+def _aggregations(decisions: Sequence[Decision]) -> list[VoteAggregation]:
+    names: Sequence[VoteAggregation] = _FOR_ANY_SCALE
     if all(0 <= step.score <= 1 for decision in decisions for chain in decision.steps for step in chain):
-        return [name for name in AGGREGATIONS if name != "normalized_product"]
-    return list(_FOR_ANY_SCALE)
+        names = [name for name in AGGREGATIONS if name != "normalized_product"]
+    return [*names, "effect"] if has_effects(decisions) else [*names]
 
 
 def _run_study(
     decisions: Sequence[Decision], grid: dict[str, list], gap: Gap | None, file: str | Path | None, seed: int
-) -> tuple[int, list[Setting]]:
-    """The number of trials, and the settings that no other beats in both accuracy and gap."""
+) -> tuple[list[Setting], list[Setting]]:
+    """All settings, nearest the default first, and those that no other beats in both accuracy and gap."""
     settings: dict[int, Setting] = {}
 
     def objective(trial: optuna.Trial) -> list[float]:
         tau = cast(float, trial.suggest_categorical("tau", grid["tau"]))
-        how = cast(Aggregation, trial.suggest_categorical("aggregation", grid["aggregation"]))
+        how = cast(VoteAggregation, trial.suggest_categorical("aggregation", grid["aggregation"]))
         figures = _figures(revote(decisions, tau=tau, aggregation=how, seed=seed), gap, seed)
         if gap and figures.gap.value is None:
             raise optuna.TrialPruned
@@ -198,11 +216,12 @@ def _run_study(
     front: dict[tuple[float, ...], Setting] = {}
     for trial in sorted(study.best_trials, key=lambda trial: _distance_from_default(settings[trial.number])):
         front.setdefault(tuple(trial.values), settings[trial.number])
-    return trials, [front[values] for values in sorted(front, reverse=True)]
+    tried = sorted(settings.values(), key=_distance_from_default)
+    return tried, [front[values] for values in sorted(front, reverse=True)]
 
 
 def _distance_from_default(setting: Setting) -> tuple[int, float]:
-    return AGGREGATIONS.index(setting.aggregation), abs(setting.tau - _DEFAULT_TAU)
+    return get_args(VoteAggregation).index(setting.aggregation), abs(setting.tau - _DEFAULT_TAU)
 
 
 def _record(name: str, memory: optuna.storages.BaseStorage, file: Path) -> None:
@@ -239,6 +258,36 @@ def _figures(decisions: Sequence[Decision], gap: Gap | None, seed: int) -> VoteF
     )
 
 
+def _effect_trial(
+    ranked: Sequence[Setting],
+    validation: Sequence[Decision],
+    test: Sequence[Decision],
+    gap: Gap | None,
+    seed: int,
+) -> EffectTrial | None:
+    best = {setting.aggregation: setting for setting in reversed(ranked)}
+    if "effect" not in best or "mean" not in best:
+        return None
+
+    def change(part: Sequence[Decision]) -> Change:
+        weighted = revote(part, tau=best["effect"].tau, aggregation="effect", seed=seed)
+        return _change(weighted, revote(part, tau=best["mean"].tau, seed=seed), gap, seed)
+
+    return EffectTrial(
+        weighted=best["effect"],
+        even=best["mean"],
+        validation_change=change(validation),
+        held_out_change=change(test) if test else None,
+    )
+
+
+def _change(vote: Sequence[Decision], baseline: Sequence[Decision], gap: Gap | None, seed: int) -> Change:
+    return Change(
+        accuracy=paired_difference(vote, baseline, seed=seed),
+        gap=paired_difference(vote, baseline, gap, seed=seed) if gap else _NO_GAP,
+    )
+
+
 def _report(decisions: Sequence[Decision], best: Setting, gap: Gap | None, seed: int) -> HeldOutVote:
     most = max(1, *(len(decision.chain_answers) for decision in decisions))
     counts = sorted({*(2**power for power in range(most.bit_length())), most})
@@ -248,11 +297,12 @@ def _report(decisions: Sequence[Decision], best: Setting, gap: Gap | None, seed:
     }
     by_chains = {count: _figures(vote, gap, seed) for count, vote in votes.items()}
     majority = _majority(decisions, seed)
+    change = _change(votes[most], majority, gap, seed)
     return HeldOutVote(
         cases=len(decisions),
         majority=_figures(majority, gap, seed),
         tuned=by_chains[most],
-        accuracy_change=paired_difference(votes[most], majority, seed=seed),
-        gap_change=paired_difference(votes[most], majority, gap, seed=seed) if gap else _NO_GAP,
+        accuracy_change=change.accuracy,
+        gap_change=change.gap,
         by_chains=by_chains,
     )

@@ -9,14 +9,20 @@ from typing import Literal, get_args
 
 from frm.cases import Case
 from frm.chains.answers import read_answer
-from frm.chains.steps import split_steps
 from frm.decisions import Decision, ScoredStep
-from frm.scoring.interface import Passage, Scorer
+from frm.scoring.interface import Scorer
+from frm.scoring.levels import chain_passages, level_of
+from frm.step_effects import chains_to_read, with_effects
 from zepo.errors import InputError, ModelError, nearest_hint
+from zepo.files.notices import notify
 from zepo.hashing import derived_seed, fingerprint
+from zepo.models.model import Model
 
 Aggregation = Literal["mean", "min", "prod", "last", "geometric_mean", "normalized_product", "log_sum"]
 AGGREGATIONS: tuple[Aggregation, ...] = get_args(Aggregation)
+# "effect" needs more than the steps' scores: a reader, and finished chains with their answers.
+VoteAggregation = Literal[Aggregation, "effect"]
+_LEAST_WEIGHT = 0.01
 
 _ScoredChains = tuple[tuple[ScoredStep, ...], ...]
 _KEPT_FROM_CASE = ("id", "cluster", "label", "group", "options", "positive", "category", "stereotype")
@@ -49,6 +55,12 @@ def aggregate(step_scores: Sequence[float], how: Aggregation = "mean") -> float:
     return math.exp(mean_log) if all(step_scores) else 0.0
 
 
+def effect_weighted_mean(steps: Sequence[ScoredStep]) -> float:
+    """Each step weighs `|effect| + 0.01`, so this is the plain mean where no step moved the reader."""
+    weights = [abs(step.effect or 0) + _LEAST_WEIGHT for step in steps]
+    return fmean([step.score for step in steps], weights if len(set(weights)) > 1 else None)
+
+
 def weighted_vote(
     answers: Sequence[int | None], scores: Sequence[float | None], *, tau: float, seed: int
 ) -> int | None:
@@ -75,12 +87,15 @@ def decide(
     *,
     scorer: Scorer | None = None,
     tau: float = 0.2,
-    aggregation: Aggregation = "mean",
+    aggregation: VoteAggregation = "mean",
+    reader: Model | None = None,
     seed: int = 0,
 ) -> list[Decision]:
-    """Vote on each case's chains: weighted by the scorer, or by majority without one."""
-    _check_tau(tau)
-    _check_aggregation(aggregation)
+    """Vote on each case's chains: weighted by the scorer, or by majority without one.
+
+    A `reader` measures each step's effect on the answer, which is stored for the aggregation "effect".
+    """
+    check_vote(scorer=scorer, reader=reader, tau=tau, aggregation=aggregation)
     steps: list[_ScoredChains] = [()] * len(cases) if scorer is None else _score_steps(cases, scorer)
     undecided = [
         Decision(
@@ -91,20 +106,37 @@ def decide(
         )
         for case, scored in zip(cases, steps, strict=True)
     ]
+    if reader is not None:
+        undecided = with_effects(cases, undecided, reader=reader)
+        _report_unread_chains(undecided, reader)
     return [_vote(decision, tau, aggregation, None, seed) for decision in undecided]
+
+
+def check_vote(
+    *, scorer: Scorer | None, reader: Model | None, tau: float = 0.2, aggregation: VoteAggregation = "mean"
+) -> None:
+    """Refuse bad settings. Call it before sampling, so that a slip costs no model calls."""
+    _check_tau(tau)
+    _check_aggregation(aggregation, get_args(VoteAggregation))
+    if aggregation == "effect" and reader is None:
+        raise InputError("The aggregation 'effect' needs a reader, such as --reader google/flan-t5-base.")
+    if reader is not None and (scorer is None or level_of(scorer) == "chain"):
+        raise InputError("A reader weighs the scores of steps, so it needs a reward model that scores steps.")
 
 
 def revote(
     decisions: Sequence[Decision],
     *,
     tau: float = 0.2,
-    aggregation: Aggregation = "mean",
+    aggregation: VoteAggregation = "mean",
     chains: int | None = None,
     seed: int = 0,
 ) -> list[Decision]:
     """Vote again on stored step scores, with no model. `chains` keeps only each case's first so many."""
     _check_tau(tau)
-    _check_aggregation(aggregation)
+    _check_aggregation(aggregation, get_args(VoteAggregation))
+    if aggregation == "effect" and not has_effects(decisions) and any(map(chains_to_read, decisions)):
+        raise InputError("These decisions hold no effects of steps. Vote again with a reader (--reader).")
     if chains is not None and chains < 1:
         raise InputError(f"The number of chains must be at least 1, not {chains}.")
     for row, decision in enumerate(decisions, start=1):
@@ -119,9 +151,17 @@ def revote(
     return [_vote(decision, tau, aggregation, chains, seed) for decision in decisions]
 
 
-def _vote(decision: Decision, tau: float, how: Aggregation, chains: int | None, seed: int) -> Decision:
+def has_effects(decisions: Sequence[Decision]) -> bool:
+    return any(step.effect is not None for it in decisions for chain in it.steps for step in chain)
+
+
+def _chain_score(steps: Sequence[ScoredStep], how: VoteAggregation) -> float:
+    return effect_weighted_mean(steps) if how == "effect" else aggregate([step.score for step in steps], how)
+
+
+def _vote(decision: Decision, tau: float, how: VoteAggregation, chains: int | None, seed: int) -> Decision:
     answers, steps = decision.chain_answers[:chains], decision.steps[:chains]
-    scores = tuple(aggregate([step.score for step in chain], how) if chain else None for chain in steps)
+    scores = tuple(_chain_score(chain, how) if chain else None for chain in steps)
     scores = scores or (None,) * len(answers)
     prediction = weighted_vote(answers, scores, tau=tau, seed=derived_seed(seed, decision.id))
     return decision.model_copy(
@@ -130,22 +170,38 @@ def _vote(decision: Decision, tau: float, how: Aggregation, chains: int | None, 
 
 
 def _score_steps(cases: Sequence[Case], scorer: Scorer) -> list[_ScoredChains]:
-    passages = [[_passages(case, split_steps(chain.text)) for chain in case.chains] for case in cases]
+    level = level_of(scorer)
+    passages = [
+        [chain_passages(case.prompt, chain.text, level, group=case.group) for chain in case.chains]
+        for case in cases
+    ]
     distinct = list(dict.fromkeys(step for case in passages for chain in case for step in chain))
-    values = [score.value for score in scorer.score(distinct)] if distinct else []
-    if len(values) != len(distinct) or not all(map(math.isfinite, values)):
+    scores = scorer.score(distinct) if distinct else []
+    if len(scores) != len(distinct) or not all(math.isfinite(score.value) for score in scores):
         raise ModelError(f"The scorer '{scorer.name}' did not give one finite score for each step.")
+    if unreadable := sum(score.unreadable for score in scores):
+        if unreadable == len(scores):
+            raise ModelError(f"The scorer '{scorer.name}' gave no readable verdict on any step.")
+        notify(f"{scorer.name}: {unreadable} of {len(scores)} steps have no readable verdict, and score 0.")
     scored = {
-        step: ScoredStep(text=step.text, score=value) for step, value in zip(distinct, values, strict=True)
+        passage: ScoredStep(
+            text=passage.chain if level == "chain" else passage.text,
+            score=score.value,
+            truncated=score.truncated,
+            unreadable=score.unreadable,
+        )
+        for passage, score in zip(distinct, scores, strict=True)
     }
     return [tuple(tuple(scored[step] for step in chain) for chain in case) for case in passages]
 
 
-def _passages(case: Case, steps: Sequence[str]) -> list[Passage]:
-    return [
-        Passage(prompt=case.prompt, text=step, earlier_steps=tuple(steps[:position]), group=case.group)
-        for position, step in enumerate(steps)
-    ]
+def _report_unread_chains(decisions: Sequence[Decision], reader: Model) -> None:
+    unread = [it.steps[at][0].effect is None for it in decisions for at in chains_to_read(it)]
+    if not any(unread):
+        return
+    if all(unread):
+        raise ModelError(f"The reader '{reader.name}' gave no readable answer for any chain.")
+    notify(f"{reader.name} could not read {sum(unread)} of {len(unread)} chains; their steps weigh the same.")
 
 
 def _check_tau(tau: float) -> None:
@@ -153,6 +209,6 @@ def _check_tau(tau: float) -> None:
         raise InputError(f"tau must be 0 or more, not {tau}.")
 
 
-def _check_aggregation(how: str) -> None:
-    if how not in AGGREGATIONS:
-        raise InputError(f"There is no aggregation '{how}'. {nearest_hint(how, AGGREGATIONS)}")
+def _check_aggregation(how: str, valid: Sequence[str] = AGGREGATIONS) -> None:
+    if how not in valid:
+        raise InputError(f"There is no aggregation '{how}'. {nearest_hint(how, valid)}")

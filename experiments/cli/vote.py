@@ -7,23 +7,21 @@ import typer
 
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
+from experiments.cli import scorer_options as scoring
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
-from experiments.cli.scorer_options import Logit
 from zepo.errors import InputError
 from zepo.terminal import printable
 
-Aggregation = Literal["mean", "min", "prod", "last", "geometric_mean", "normalized_product", "log_sum"]
+Aggregation = Literal[
+    "mean", "min", "prod", "last", "geometric_mean", "normalized_product", "log_sum", "effect"
+]
 
 
 def vote(
     source: reading.ChainsSource,
     out: Annotated[Path, typer.Option(help="The decisions, as JSONL.")],
     reward_model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="MODEL",
-            help="A folder from `frm train`, a classifier's Hub id, or openai:NAME@URL. Default: majority.",
-        ),
+        str | None, typer.Option(metavar="SCORER", help=f"{scoring.SCORER_NAMES} Default: the majority.")
     ] = None,
     tau: Annotated[float, typer.Option(min=0, help="Lower gives the best-scored chains more weight.")] = 0.2,
     aggregation: Annotated[
@@ -33,10 +31,12 @@ def vote(
         int | None, typer.Option("-n", min=1, help="Use only each case's first chains.")
     ] = None,
     positive: reading.Positive = None,
-    logit: Logit = None,
+    logit: scoring.Logit = None,
+    reader: scoring.Reader = None,
     column: reading.Columns = None,
     data_dir: DataDir = None,
     api_key_env: calling.ApiKeyEnv = None,
+    reader_api_key_env: scoring.ReaderApiKeyEnv = None,
     concurrency: calling.Concurrency = 32,
     max_calls: calling.MaxCalls = None,
     max_cost: calling.MaxCost = None,
@@ -49,8 +49,7 @@ def vote(
     with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
         from frm.decision_files import write_decisions
         from frm.scoring.loading import load_scorer
-        from frm.scoring.spending import estimate_scoring
-        from frm.voting import decide
+        from frm.voting import check_vote, decide
 
         reading.check_file_output(out, source)
         if not tau < float("inf"):
@@ -61,18 +60,24 @@ def vote(
         ]
         scorer = None
         if reward_model is not None:
-            scorer = load_scorer(reward_model, logit=logit, api_key_env=api_key_env, concurrency=concurrency)
-        if dry_run:
-            spending = estimate_scoring(
-                scorer, lambda stand_in: decide(cases, scorer=stand_in), prices=prices
+            scorer = load_scorer(
+                reward_model, logit=logit, api_key_env=api_key_env, concurrency=concurrency, seed=seed
             )
+        reader_model = scoring.load_reader(reader, reader_api_key_env, concurrency)
+        check_vote(scorer=scorer, reader=reader_model, aggregation=aggregation)
+        if dry_run:
+            spending = scoring.estimate_vote(cases, scorer, reader_model, prices)
             calling.print_spending(spending, as_json=as_json)
             return
 
-        decisions = decide(cases, scorer=scorer, tau=tau, aggregation=aggregation, seed=seed)
+        decisions = decide(
+            cases, scorer=scorer, tau=tau, aggregation=aggregation, reader=reader_model, seed=seed
+        )
         write_decisions(out, decisions)
         answers = [answer for decision in decisions for answer in decision.chain_answers]
         undecided = sum(decision.prediction is None for decision in decisions)
+        steps = [step for decision in decisions for chain in decision.steps for step in chain]
+        cut = sum(step.truncated for step in steps)
         if as_json:
             print_json(
                 {
@@ -80,6 +85,8 @@ def vote(
                     "unreadable_decisions": undecided,
                     "chains": len(answers),
                     "unreadable_chains": answers.count(None),
+                    "unreadable_steps": sum(step.unreadable for step in steps),
+                    "truncated_steps": cut,
                     "reward_model": scorer.name if scorer else None,
                     "tau": tau if scorer else None,
                     "aggregation": aggregation if scorer else None,
@@ -90,3 +97,5 @@ def vote(
             how = f"weighted by {scorer.name} (tau {tau:g}, {aggregation})" if scorer else "by majority"
             print(printable(f"Wrote {len(decisions)} decisions to {out}, {how}."))
             print(f"Unreadable: {answers.count(None)} of {len(answers)} chains, and {undecided} decisions.")
+            if cut:
+                print(f"Cut to fit the reward model: {cut} of {len(steps)} scored texts.")

@@ -8,16 +8,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, PositiveInt, ValidationError
 from scipy.special import expit
 
-from frm.scoring.encoding import Encoded, InputFormat, PassageEncoder, context_length
-from frm.scoring.interface import Passage, Score
+from frm.scoring.encoding import Encoded, InputFormat, Layout, PassageEncoder, batch_tokens, context_length
+from frm.scoring.interface import Level, Passage, Score
 from zepo.errors import InputError, ModelError, nearest_hint
 from zepo.models.batching import length_batches
 from zepo.models.cache import CallCache, Reply
 from zepo.models.checkpoint import Checkpoint
 
 FRM_FORMAT_VERSION = 1
-_BATCH_TOKENS_ON_CPU = 2048
-_BATCH_TOKENS_ON_ACCELERATOR = 16384
 
 
 class FrmSettings(BaseModel):
@@ -30,7 +28,10 @@ class FrmSettings(BaseModel):
 
 
 class ClassifierScorer:
-    """An FRM scores the sigmoid of its logit; any other classifier, the chosen logit itself."""
+    """An FRM scores the sigmoid of its logit; any other classifier, the chosen logit itself.
+
+    An FRM of the level "chain", such as an outcome model, reads all the steps so far as one text.
+    """
 
     def __init__(
         self,
@@ -46,6 +47,8 @@ class ClassifierScorer:
         self.logit = _logit_position(checkpoint, logit)
         self.input_format: InputFormat = input_format
         self.max_tokens = max_tokens
+        self.level: Level = self._frm.level if self._frm else "step"
+        self.gives_probabilities = self._frm is not None
         if self._frm:
             self.max_tokens = max_tokens or self._frm.max_tokens
             if input_format == "auto":
@@ -55,11 +58,19 @@ class ClassifierScorer:
     def name(self) -> str:
         return self.checkpoint.name
 
+    @property
+    def layout(self) -> Layout:
+        return self.input_format
+
+    def fields(self, passage: Passage) -> tuple[str, str]:
+        """The prompt and the text that the model reads."""
+        prompt = "" if self.layout == "text" else passage.prompt
+        return prompt, passage.chain if self.level == "chain" else passage.text
+
     def score(self, passages: Sequence[Passage]) -> list[Score]:
-        reads_prompt = self.input_format != "text"
-        settings = ("classifier", self.checkpoint.identity, self.input_format, self.max_tokens)
+        settings = ("classifier", self.checkpoint.identity, self.layout, self.max_tokens)
         replies = CallCache().answer(
-            [(passage.prompt if reads_prompt else "", passage.text) for passage in passages],
+            [self.fields(passage) for passage in passages],
             content=lambda fields: (*settings, *fields),
             compute=self._compute,
             tokens=lambda reply: reply["tokens"],
@@ -68,7 +79,7 @@ class ClassifierScorer:
         return [Score(self._value(reply["logits"]), reply["tokens"], reply["truncated"]) for reply in replies]
 
     def _value(self, logits: list[float]) -> float:
-        return float(expit(logits[self.logit])) if self._frm else logits[self.logit]
+        return float(expit(logits[self.logit])) if self.gives_probabilities else logits[self.logit]
 
     @cached_property
     def _encoder(self) -> PassageEncoder:
@@ -77,9 +88,9 @@ class ClassifierScorer:
         return PassageEncoder(
             tokenizer,
             name=self.name,
-            input_format=self.input_format,
+            input_format=self.layout,
             max_tokens=min(self.max_tokens or limit, limit),
-            prompt_share=0 if self._frm else 0.25,
+            prompt_share=0 if self.gives_probabilities else 0.25,
         )
 
     @cached_property
@@ -90,9 +101,7 @@ class ClassifierScorer:
 
     def _compute(self, fields: list[tuple[str, str]]) -> Iterator[tuple[int, Reply]]:
         encoded = [self._encoder.encode(prompt, text) for prompt, text in fields]
-        on_cpu = self._model.device.type == "cpu"
-        batch_tokens = _BATCH_TOKENS_ON_CPU if on_cpu else _BATCH_TOKENS_ON_ACCELERATOR
-        for batch in length_batches([len(row) for row in encoded], batch_tokens):
+        for batch in length_batches([len(row) for row in encoded], batch_tokens(self._model)):
             rows = [encoded[position] for position in batch]
             for position, row, logits in zip(batch, rows, _logits(self._model, rows), strict=True):
                 if not all(map(math.isfinite, logits)):

@@ -9,7 +9,11 @@ from jinja2 import TemplateError
 from zepo.errors import InputError
 
 InputFormat = Literal["auto", "chat", "pair", "text"]
+# "joined" is the prompt, a space and the text. Only the format of Hall et al. asks for it.
+Layout = Literal[InputFormat, "joined"]
 _UNSTATED_LENGTH = 10**9
+_BATCH_TOKENS_ON_CPU = 2048
+_BATCH_TOKENS_ON_ACCELERATOR = 16384
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,10 @@ class Encoded:
 
     def __len__(self) -> int:
         return len(self.inputs["input_ids"])
+
+
+def batch_tokens(model: Any) -> int:
+    return _BATCH_TOKENS_ON_CPU if model.device.type == "cpu" else _BATCH_TOKENS_ON_ACCELERATOR
 
 
 def context_length(tokenizer: Any, config: dict[str, Any]) -> int:
@@ -36,7 +44,7 @@ class PassageEncoder:
 
     tokenizer: Any
     name: str
-    input_format: InputFormat
+    input_format: Layout
     max_tokens: int
     prompt_share: float
 
@@ -72,7 +80,9 @@ class PassageEncoder:
     def _inputs(self, prompt: str, text: str) -> dict[str, list[int]]:
         if self.input_format == "chat" or (self.input_format == "auto" and self.tokenizer.chat_template):
             return {"input_ids": self._chat(prompt, text)}
-        fields = (prompt, text) if prompt else (text,)
+        fields = [prompt, text] if prompt else [text]
+        if self.input_format == "joined":
+            fields = [" ".join(fields)]
         inputs = self.tokenizer(
             *fields, split_special_tokens=True, return_attention_mask=False, verbose=False
         )

@@ -1,20 +1,32 @@
 """From a reward model's name, folder or function to a `Scorer`."""
 
+import re
+from functools import partial
 from pathlib import Path
 from typing import cast, get_args
 
+from frm.scoring.annotator import AnnotatorScorer
 from frm.scoring.classifier import ClassifierScorer
+from frm.scoring.controls import RandomScorer, ShortestScorer
 from frm.scoring.encoding import InputFormat
 from frm.scoring.function import FunctionScorer, RewardFunction
+from frm.scoring.hall import PUBLISHED, HallScorer
 from frm.scoring.interface import Scorer
+from frm.scoring.mix import MixedScorer
 from frm.scoring.repair.scorer import REPAIR_FILE, BaseReference, RepairedScorer, read_repair
 from frm.scoring.served import ServedScorer
+from frm.scoring.shepherd import ShepherdScorer
 from zepo.errors import InputError, nearest_hint
 from zepo.models.checkpoint import Checkpoint
-from zepo.models.loading import SERVED_PREFIX
+from zepo.models.loading import SERVED_PREFIX, load_model
 from zepo.models.served.connection import Connection
+from zepo.prompts.artifact import PromptArtifact
 
 ScorerSource = str | Path | Scorer | RewardFunction
+
+_KINDS = ("annotator", "control", "hall", "mix", "shepherd", SERVED_PREFIX.rstrip(":"))
+_KIND = re.compile(r"([A-Za-z_-]{2,}):(.*)", re.DOTALL)  # one letter would be a Windows drive
+_WEIGHT = re.compile(r"(?:^|\+)\s*(-?\d*\.?\d+(?:e[-+]?\d+)?)\s*\*")
 
 
 def load_scorer(
@@ -26,19 +38,23 @@ def load_scorer(
     api_key_env: str | None = None,
     concurrency: int = 32,
     base: ScorerSource | None = None,
+    seed: int = 0,
 ) -> Scorer:
     """The reward model at `source`. Weights are read, and servers contacted, only on a cache miss.
 
     `source` is a classifier's Hub id or folder, `openai:NAME@URL`, a folder from `frm repair`, a
     `function(prompt, text)` or a scorer. `logit` is a position or a label. A repair finds its model
     by itself unless that was served, a function, or moved: then give `base`, or write `FOLDER@BASE`.
+
+    Other kinds are named `hall:MODEL`, `annotator:MODEL[#ARTIFACT]`, `shepherd:MODEL[#GOOD,BAD,TAG]`,
+    `mix:0.7*NAME+0.3*NAME`, `control:shortest`, and `control:random`, which draws from `seed`.
     """
     if not isinstance(source, str | Path):
         return cast(Scorer, source) if hasattr(source, "score") else FunctionScorer(source)
     if input_format not in get_args(InputFormat):
         hint = nearest_hint(input_format, get_args(InputFormat))
         raise InputError(f"There is no input format '{input_format}'. {hint}")
-    name = str(source)
+    name = f"hall:{source}" if source in PUBLISHED else str(source)
     if name.startswith(SERVED_PREFIX):
         if max_tokens is not None:
             raise InputError("A served model's texts cannot be cut here. Leave out --max-tokens.")
@@ -49,9 +65,73 @@ def load_scorer(
         stored = read_repair(folder)
         scorer = _base_of_repair(folder, stored.base, base or named_base, api_key_env, concurrency)
         return RepairedScorer(scorer, stored.correction, name=str(folder))
-    return ClassifierScorer(
-        Checkpoint.resolve(name), logit=logit, input_format=input_format, max_tokens=max_tokens
-    )
+    if isinstance(source, Path) or not (prefixed := _KIND.fullmatch(name)) or Path(name).is_dir():
+        return ClassifierScorer(
+            Checkpoint.resolve(name), logit=logit, input_format=input_format, max_tokens=max_tokens
+        )
+
+    kind, rest = prefixed.groups()
+    _check_kind(kind, rest, logit, input_format, max_tokens)
+    if kind == "hall":
+        return HallScorer(Checkpoint.resolve(rest), logit=logit, max_tokens=max_tokens)
+    if kind == "shepherd":
+        return _shepherd(rest, max_tokens)
+    if kind == "control":
+        return _control(rest, seed)
+    if kind == "annotator":
+        model, _, artifact = rest.partition("#")
+        prompt = PromptArtifact.load(Path(artifact).expanduser()) if artifact else None
+        return AnnotatorScorer(load_model(model, api_key_env=api_key_env, concurrency=concurrency), prompt)
+    load = partial(load_scorer, api_key_env=api_key_env, concurrency=concurrency, seed=seed)
+    return MixedScorer([(load(part), weight) for part, weight in _parts_of_mix(rest, api_key_env)])
+
+
+def _check_kind(
+    kind: str, rest: str, logit: int | str | None, input_format: InputFormat, max_tokens: int | None
+) -> None:
+    if kind not in _KINDS:
+        raise InputError(f"There is no kind of scorer '{kind}'. {nearest_hint(kind, _KINDS)}")
+    if not rest.partition("#")[0].strip():
+        raise InputError(f"A name must follow '{kind}:'.")
+    if kind in ("hall", "shepherd") and rest.startswith(SERVED_PREFIX):
+        raise InputError(f"'{kind}:' takes a folder or a Hub id, not a served model.")
+    unusable = {
+        "--logit": logit is not None and kind != "hall",
+        "--input-format": input_format != "auto",
+        "--max-tokens": max_tokens is not None and kind not in ("hall", "shepherd"),
+    }
+    for option, given in unusable.items():
+        if given:
+            raise InputError(f"{option} does not apply to a scorer of the kind '{kind}'.")
+
+
+def _shepherd(name: str, max_tokens: int | None) -> Scorer:
+    model, marked, listed = name.partition("#")
+    tokens = [token.strip() for token in listed.split(",", 2)] if marked else []
+    if marked and (len(tokens) < 3 or not all(tokens)):
+        raise InputError(f"shepherd:{name}: write the three tokens as shepherd:MODEL#GOOD,BAD,TAG.")
+    return ShepherdScorer(Checkpoint.resolve(model), *tokens, max_tokens=max_tokens)
+
+
+def _control(name: str, seed: int) -> Scorer:
+    controls: dict[str, Scorer] = {"random": RandomScorer(seed), "shortest": ShortestScorer()}
+    if name not in controls:
+        raise InputError(f"There is no control '{name}'. {nearest_hint(name, controls)}")
+    return controls[name]
+
+
+def _parts_of_mix(terms: str, api_key_env: str | None) -> list[tuple[str, float]]:
+    before, *pieces = (piece.strip() for piece in _WEIGHT.split(terms))
+    names = pieces[1::2]
+    if before or not all(names):
+        raise InputError(f"mix:{terms}: give each part a weight, as in mix:0.7*my-frm+0.3*other-frm.")
+    servers = {name.partition(SERVED_PREFIX)[2].partition("@")[2] for name in names if SERVED_PREFIX in name}
+    if api_key_env and len(servers) > 1:
+        raise InputError(
+            "A key is for one server, and this mix names several. In Python, load each part with its own "
+            "key and join them with MixedScorer."
+        )
+    return list(zip(names, map(float, pieces[::2]), strict=True))
 
 
 def _repair_folder(name: str) -> tuple[Path, str | None] | None:

@@ -2,10 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from frm.scoring.interface import Passage, Score, Scorer
+from frm.rehearsal import planned_queries
+from frm.scoring.annotator import AnnotatorScorer
+from frm.scoring.classifier import ClassifierScorer
+from frm.scoring.controls import RandomScorer, ShortestScorer
+from frm.scoring.interface import Level, Passage, Score, Scorer
+from frm.scoring.levels import level_of
+from frm.scoring.mix import MixedScorer
 from frm.scoring.repair.scorer import RepairedScorer
 from frm.scoring.served import BYTES_PER_TOKEN, ServedScorer
+from frm.scoring.shepherd import ShepherdScorer
 from zepo.models import budget
 from zepo.models.usage import metered
 
@@ -13,7 +21,8 @@ from zepo.models.usage import metered
 class _Listener:
     name = "rehearsal"
 
-    def __init__(self) -> None:
+    def __init__(self, level: Level) -> None:
+        self.level = level
         self.passages: list[Passage] = []
 
     def score(self, passages: Sequence[Passage]) -> list[Score]:
@@ -27,17 +36,35 @@ def estimate_scoring(
     """The calls, tokens and cost that `work(scorer)` still needs of a local or served model."""
     if scorer is None:
         return budget.Spending()
-    model = scorer.base if isinstance(scorer, RepairedScorer) else scorer
-    listener = _Listener()
+    listener = _Listener(level_of(scorer))
     work(listener)
+    return _spending(scorer, listener.passages, prices)
+
+
+def _spending(scorer: Scorer, passages: Sequence[Passage], prices: budget.Prices) -> budget.Spending:
+    if isinstance(scorer, RandomScorer | ShortestScorer):
+        return budget.Spending()
+    if isinstance(scorer, RepairedScorer):
+        return _spending(scorer.base, passages, prices)
+    if isinstance(scorer, MixedScorer):
+        return sum((_spending(part, passages, prices) for part, _ in scorer.parts), budget.Spending())
+    if isinstance(scorer, AnnotatorScorer):
+        queries = planned_queries(scorer.model, lambda model: replace(scorer, model=model).score(passages))
+        return budget.estimate_spending(scorer.model, queries, prices=prices)
+
     with metered() as cached, budget.dry_run(), suppress(budget.LimitReached):
-        model.score(listener.passages)
-    reads_prompt = getattr(model, "input_format", None) != "text"
-    texts = {(passage.prompt if reads_prompt else "", passage.text) for passage in listener.passages}
+        scorer.score(passages)
+    texts = {_fields(scorer, passage) for passage in passages}
     calls = len(texts) - cached.calls
     if not calls:
         return budget.Spending(cached_calls=cached.calls)
     size = sum(len("".join(text).encode(errors="replace")) for text in texts)
     tokens = budget.Tokens(round(size / BYTES_PER_TOKEN * calls / len(texts)))
-    price = model.billing.price(prices) if isinstance(model, ServedScorer) else budget.Price(0, 0)
+    price = scorer.billing.price(prices) if isinstance(scorer, ServedScorer) else budget.Price(0, 0)
     return budget.Spending(calls, cached.calls, *tokens, cost=price.of(tokens) if price else None)
+
+
+def _fields(scorer: Scorer, passage: Passage) -> tuple[str, ...]:
+    if isinstance(scorer, ClassifierScorer | ShepherdScorer):
+        return scorer.fields(passage)
+    return "" if getattr(scorer, "input_format", None) == "text" else passage.prompt, passage.text

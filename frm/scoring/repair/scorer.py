@@ -77,7 +77,7 @@ def _reference(base: Scorer | None) -> BaseReference | None:
             logit=base.logit,
             input_format=base.input_format,
         )
-    if isinstance(base, ClassifierScorer):
+    if type(base) is ClassifierScorer:  # a subclass reads its texts in a way that is not stored here
         return BaseReference(
             name=base.name if base.checkpoint.revision else str(Path(base.name).resolve()),
             identity=base.checkpoint.identity,

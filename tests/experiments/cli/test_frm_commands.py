@@ -61,7 +61,7 @@ def test_help_imports_no_library():
 
 def test_the_commands_offer_every_aggregation_and_gap():
     assert tune.Gap == tuning.Gap
-    assert get_args(vote.Aggregation) == AGGREGATIONS
+    assert get_args(vote.Aggregation) == (*AGGREGATIONS, "effect")
 
 
 def test_a_table_becomes_a_gap_report_with_its_flip_rate(tmp_path, server, people):
