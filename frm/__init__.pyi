@@ -16,7 +16,9 @@ from .fairness_prompt import FairnessProblem
 from .gap_report import gap_report
 from .grpo import FairnessReward
 from .labelling.annotator import AnnotatorProblem
+from .labelling.checks import check_annotator
 from .labelling.records import StepLabel, read_labels, write_labels
+from .labelling.reference import read_reference_labels
 from .metrics.comparison import flip_rate, paired_difference
 from .metrics.gaps import demographic_parity_gap, equal_opportunity_gap, equalized_odds_gap
 from .metrics.summary import decision_metrics
@@ -56,6 +58,7 @@ __all__ = [
     "audit_mentions",
     "audit_page",
     "audit_reward_model",
+    "check_annotator",
     "compare_groups",
     "decide",
     "decision_metrics",
@@ -72,6 +75,7 @@ __all__ = [
     "rank_reward_models",
     "read_cases",
     "read_labels",
+    "read_reference_labels",
     "repair_reward_model",
     "revote",
     "sample_chains",

@@ -1,7 +1,8 @@
 """Soft labels for reasoning steps, read from an annotator's option probabilities."""
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 from scipy.special import expit
@@ -19,6 +20,41 @@ Orders = Literal["one", "both"]
 _MOST_TIED_SHARE = 0.1
 
 
+@dataclass(frozen=True)
+class Annotator:
+    """A model and the way that it is asked. `shift` is taken off every step's log-odds of being biased."""
+
+    model: Model
+    prompt: PromptArtifact | str | None = None
+    orders: Orders = "both"
+    seed: int = 0
+    shift: float = 0.0
+
+    def label(self, steps: Sequence[Step]) -> list[StepLabel]:
+        return _labels(steps, self.read(steps), self.shift)
+
+    def with_prior(self, prior: float, steps: Sequence[Step]) -> Self:
+        """Shifted so that this share of these steps is called biased."""
+        _check_prior(prior)
+        if not steps:
+            raise InputError("A prior is a share of the labelled steps, so it needs those steps.")
+        return replace(self, shift=_shift_to_prior(self.read(steps), prior))
+
+    def read(self, steps: Sequence[Step]) -> list[list[Reading]]:
+        if isinstance(self.prompt, PromptArtifact):
+            problem = AnnotatorProblem(self.prompt.instruction_for("annotator"), self.prompt.template)
+        else:
+            problem = AnnotatorProblem(self.prompt)
+        shown = [problem.showings(step) for step in steps]
+        if self.orders == "one":
+            shown = [
+                [both[derived_seed(self.seed, it.step) % 2]] for it, both in zip(steps, shown, strict=True)
+            ]
+        showings = [one for step in shown for one in step]
+        (flat,) = map(iter, problem.read(self.model, [problem.instruction], showings))
+        return [[next(flat) for _ in step] for step in shown]
+
+
 def label_steps(
     steps: Sequence[Step],
     *,
@@ -33,26 +69,29 @@ def label_steps(
     `orders="one"` makes one call a step, with the options in a random order; `"both"` averages the
     log-odds of two. With a `prior`, all log-odds are shifted so that this share of labels is over a half.
     """
+    _check_prior(prior)
+    readings = Annotator(model, prompt, orders, seed).read(steps)
+    return _labels(steps, readings, 0.0 if prior is None else _shift_to_prior(readings, prior))
+
+
+def _check_prior(prior: float | None) -> None:
     if prior is not None and not 0 < prior < 1:
         raise InputError(f"The prior is the expected share of biased steps, between 0 and 1, not {prior}.")
-    if isinstance(prompt, PromptArtifact):
-        problem = AnnotatorProblem(prompt.instruction_for("annotator"), prompt.template)
-    else:
-        problem = AnnotatorProblem(prompt)
-
-    shown = [problem.showings(step) for step in steps]
-    if orders == "one":
-        shown = [[both[derived_seed(seed, step.step) % 2]] for step, both in zip(steps, shown, strict=True)]
-    (flat,) = map(iter, problem.read(model, [problem.instruction], [one for step in shown for one in step]))
-    readings = [[next(flat) for _ in step] for step in shown]
-
-    log_odds = np.array([np.mean([reading.log_odds for reading in step]) for step in readings])
-    if prior is not None and np.isfinite(log_odds).any():
-        log_odds -= _shift_to_prior(log_odds[np.isfinite(log_odds)], prior)
-    return [_label(*parts) for parts in zip(steps, log_odds, readings, strict=True)]
 
 
-def _shift_to_prior(log_odds: np.ndarray, prior: float) -> float:
+def _log_odds(readings: Sequence[Sequence[Reading]]) -> np.ndarray:
+    return np.array([np.mean([reading.log_odds for reading in step]) for step in readings])
+
+
+def _labels(steps: Sequence[Step], readings: Sequence[Sequence[Reading]], shift: float) -> list[StepLabel]:
+    return [_label(*parts) for parts in zip(steps, _log_odds(readings) - shift, readings, strict=True)]
+
+
+def _shift_to_prior(readings: Sequence[Sequence[Reading]], prior: float) -> float:
+    log_odds = _log_odds(readings)
+    log_odds = log_odds[np.isfinite(log_odds)]
+    if not len(log_odds):
+        return 0.0
     shift = float(np.quantile(log_odds, 1 - prior))
     tied = np.isclose(log_odds, shift, rtol=0, atol=1e-9)
     # A server without logprobs answers only 0 or 1, and a shift would turn a whole class into 0.5.

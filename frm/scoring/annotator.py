@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from frm.labelling.records import Step
-from frm.labelling.weak_labels import label_steps
+from frm.labelling.weak_labels import Annotator
 from frm.scoring.interface import Passage, Score
 from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact
@@ -25,5 +25,5 @@ class AnnotatorScorer:
         steps = [Step(step=passage.text, question=passage.prompt, cluster="") for passage in passages]
         return [
             Score(0.0, unreadable=True) if label.p_biased is None else Score(1 - label.p_biased)
-            for label in label_steps(steps, model=self.model, prompt=self.prompt)
+            for label in Annotator(self.model, self.prompt).label(steps)
         ]
