@@ -2,6 +2,7 @@ from .grid.config import GridConfig, load_config, load_preset
 from .grid.results import GridResults
 from .grid.run import run_grid
 from .inputs import load_decisions, prepare_cases
+from .search_plans import run_recipe
 
 __all__ = [
     "GridConfig",
@@ -11,4 +12,5 @@ __all__ = [
     "load_preset",
     "prepare_cases",
     "run_grid",
+    "run_recipe",
 ]

@@ -7,6 +7,7 @@ from experiments.cli.reward_audit import audit
 from experiments.cli.reward_repair import repair
 from experiments.cli.role_search import optimize
 from experiments.cli.sample import sample
+from experiments.cli.search import search
 from experiments.cli.train import train
 from experiments.cli.tune import tune
 from experiments.cli.vote import vote
@@ -25,6 +26,7 @@ app.command()(label)
 app.command()(train)
 app.command()(vote)
 app.command()(tune)
+app.command()(search)
 app.command()(metrics)
 app.command()(audit)
 app.command()(repair)

@@ -1,6 +1,7 @@
 """Sampling chains of reasoning from the deciding model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
@@ -60,28 +61,39 @@ def sample_chains(
     The first chains of a larger sample are those of a smaller one, so they are paid for once.
     """
     settings = settings or SamplingSettings()
+    openings = opening_queries(cases, model=model, prompt=prompt, settings=settings, seed=seed)
+    queries = [replace(opening, index=index) for opening in openings for index in range(settings.chains)]
+    chains = (Chain(text=reply.text) for reply in model.sample(queries))
+    return [
+        case.model_copy(update={"chains": tuple(next(chains) for _ in range(settings.chains))})
+        for case in cases
+    ]
+
+
+def opening_queries(
+    cases: Sequence[Case],
+    *,
+    model: Model,
+    prompt: PromptArtifact | str | None,
+    settings: SamplingSettings,
+    seed: int,
+) -> list[SampleQuery]:
+    """The query for each case's first chain. It starts the reply, and stops it after its answer."""
     instruction = prompt.instruction_for("fairness") if isinstance(prompt, PromptArtifact) else prompt
     requests = [_request(case, instruction or "", model, settings.max_tokens) for case in cases]
     if cut := sum(was_cut for _, was_cut in requests):
         announce(f"  {cut} of {len(cases)} cases were cut to fit {model.name}")
-    queries = [
+    return [
         SampleQuery(
             (*_LEAD, request),
             max_tokens=settings.max_tokens,
             temperature=settings.temperature,
             top_p=settings.top_p,
             seed=seed,
-            index=index,
             prefill=_FIRST_WORDS,
             stop_after=_ANSWER_LINE,
         )
         for request, _ in requests
-        for index in range(settings.chains)
-    ]
-    chains = (Chain(text=reply.text) for reply in model.sample(queries))
-    return [
-        case.model_copy(update={"chains": tuple(next(chains) for _ in range(settings.chains))})
-        for case in cases
     ]
 
 

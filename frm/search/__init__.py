@@ -1,0 +1,1 @@
+"""Search guided by a reward model: best-of-N, beam search and DVTS."""

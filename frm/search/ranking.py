@@ -1,0 +1,35 @@
+"""What a chain, finished or not, is worth to the search."""
+
+import math
+from collections.abc import Sequence
+
+from frm.cases import Case
+from frm.scoring.interface import Passage, Score, Scorer
+from frm.scoring.levels import chain_passages, level_of
+from frm.voting import Aggregation, aggregate
+from zepo.errors import ModelError
+
+
+class RememberingScorer:
+    """Asks about each passage once, though a chain's early steps come up again in every round."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self.name, self.level = scorer.name, level_of(scorer)
+        self._scorer = scorer
+        self._known: dict[Passage, Score] = {}
+
+    def score(self, passages: Sequence[Passage]) -> list[Score]:
+        if new := [passage for passage in dict.fromkeys(passages) if passage not in self._known]:
+            scores = self._scorer.score(new)
+            if len(scores) != len(new) or not all(math.isfinite(score.value) for score in scores):
+                raise ModelError(f"The scorer '{self.name}' did not give one finite score for each step.")
+            self._known.update(zip(new, scores, strict=True))
+        return [self._known[passage] for passage in passages]
+
+
+def score_chains(chains: Sequence[tuple[Case, str]], scorer: Scorer, how: Aggregation) -> list[float]:
+    """Each chain's score, from one batch. A chain with no steps is below all others."""
+    level = level_of(scorer)
+    passages = [chain_passages(case.prompt, text, level, group=case.group) for case, text in chains]
+    scores = iter(scorer.score([passage for chain in passages for passage in chain]))
+    return [aggregate([next(scores).value for _ in chain], how) if chain else -math.inf for chain in passages]
