@@ -58,6 +58,10 @@ class ServedBackend:
             self._known.remember(self.identity)
         return self._known
 
+    def continues_replies(self) -> bool | None:
+        """Whether the server goes on from a query's `prefill`. None if a dry run would have to ask."""
+        return None if self._known is None and is_dry_run() else self.capabilities().prefill
+
     def caveats(self) -> list[str]:
         """What a reader of this model's results should know. Contacts nobody."""
         if self._known is None:
