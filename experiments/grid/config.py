@@ -46,11 +46,12 @@ class _Section(BaseModel):
 
 
 class ModelSpec(_Section):
-    """A model's name alone, or with the settings of its server."""
+    """A model's name alone, or with its number format or the settings of its server."""
 
     name: str
     api_key_env: str | None = None
     concurrency: PositiveInt = 32
+    dtype: Literal["auto", "float32", "bfloat16", "float16", "int8"] | None = None
 
     @model_validator(mode="before")
     @classmethod

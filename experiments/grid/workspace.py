@@ -27,7 +27,7 @@ class Workspace:
     def model(self, spec: ModelSpec) -> Model:
         if spec not in self._models:
             self._models[spec] = load_model(
-                spec.name, api_key_env=spec.api_key_env, concurrency=spec.concurrency
+                spec.name, api_key_env=spec.api_key_env, concurrency=spec.concurrency, dtype=spec.dtype
             )
         return self._models[spec]
 

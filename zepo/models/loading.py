@@ -5,10 +5,13 @@ from zepo.models.model import Model
 SERVED_PREFIX = "openai:"
 
 
-def load_model(name: str, *, api_key_env: str | None = None, concurrency: int = 32) -> Model:
+def load_model(
+    name: str, *, api_key_env: str | None = None, concurrency: int = 32, dtype: str | None = None
+) -> Model:
     """The model called `name`: a Hub id, a folder, `openai:NAME` or `openai:NAME@URL`.
 
-    Weights are read, and servers contacted, only when a call is not in the cache.
+    Weights are read, and servers contacted, only when a call is not in the cache. `dtype` is a local
+    model's number format: auto, float32, bfloat16, float16 or int8 (default: `ZEPO_DTYPE`, or auto).
     """
     if name.startswith(SERVED_PREFIX):
         from zepo.models.served.backend import ServedBackend
@@ -18,4 +21,4 @@ def load_model(name: str, *, api_key_env: str | None = None, concurrency: int = 
 
     from zepo.models.local.backend import LocalBackend
 
-    return Model(LocalBackend(name), name=name)
+    return Model(LocalBackend(name, dtype=dtype), name=name)

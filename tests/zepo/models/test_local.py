@@ -1,10 +1,12 @@
 """The batched and prefix-sharing paths against plain transformers, on tiny random models."""
 
+import platform
 import random
 
+import numpy as np
 import pytest
 
-from zepo.errors import InputError
+from zepo.errors import InputError, ModelError
 from zepo.models.interface import Message, OptionQuery, SampleQuery
 from zepo.models.loading import load_model
 
@@ -121,4 +123,90 @@ def test_a_label_that_is_not_a_token_is_refused(tiny):
 
 def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="not a Hugging Face model folder"):
+        load_model(str(tmp_path))
+
+
+def long_queries(seed, count=30):
+    """Three stems with many tails, so that passes, blocks and batches all get cut."""
+    stems = [" ".join(random.Random(stem).choices(WORDS[3:9], k=40)) for stem in range(3)]
+    rng = random.Random(seed)
+    tails = [" ".join(rng.choices(WORDS[3:9], k=rng.randint(1, 20))) for _ in range(count)]
+    return [OptionQuery((Message("user", f"{rng.choice(stems)} {tail}"),), ("B", "cat")) for tail in tails]
+
+
+def assert_plain(tiny, backend, queries):
+    _, plain, tokenizer = tiny
+    for query, reply in zip(queries, in_order(backend.score_options(queries)), strict=True):
+        next_token, _ = plain_generate(plain, tokenizer, query.messages[0].content, 1)
+        assert reply.probabilities == pytest.approx([next_token[4], next_token[7]], rel=1e-3)
+
+
+def fresh(tiny, **settings):
+    return load_model(tiny[0]._checkpoint.name, **settings).backend
+
+
+def test_a_memory_budget_that_forces_evictions_changes_no_score(tiny, monkeypatch):
+    monkeypatch.setenv("ZEPO_PREFIX_MEMORY_MB", "1")
+    backend = fresh(tiny)
+    for seed in range(3):
+        assert_plain(tiny, backend, long_queries(seed))
+    if tree := backend._runner._tree:
+        assert len(tree._memory[0]) == 256
+
+
+@pytest.mark.parametrize("tiny", ["llama"], indirect=True)
+def test_a_later_call_computes_only_what_is_new(tiny):
+    backend, computed = fresh(tiny), []
+    embedding = backend._runner.model.get_input_embeddings()
+    embedding.register_forward_pre_hook(lambda _, inputs: computed.append(inputs[0].numel()))
+    for tail in ("dog sat", "ran far far"):
+        assert_plain(tiny, backend, [OptionQuery((Message("user", "the cat " * 20 + tail),), ("B", "cat"))])
+    assert computed == [42, 3]
+
+
+def run_out_above(backend, most_tokens):
+    import torch
+
+    refused = []
+
+    def check(_, inputs):
+        if inputs[0].numel() > most_tokens:
+            refused.append(inputs[0].numel())
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    backend._runner.model.get_input_embeddings().register_forward_pre_hook(check)
+    if backend._runner.model.config.is_encoder_decoder:
+        backend._runner.model.get_encoder().embed_tokens.register_forward_pre_hook(check)
+    return refused
+
+
+def test_running_out_of_memory_halves_the_batch_and_changes_no_score(tiny):
+    backend = fresh(tiny)
+    refused = run_out_above(backend, 70)
+    assert_plain(tiny, backend, long_queries(0, count=12))
+    assert refused
+
+
+def test_a_prompt_that_never_fits_in_memory_is_an_error(tiny):
+    backend = fresh(tiny)
+    run_out_above(backend, 0)
+    with pytest.raises(ModelError, match="even on one prompt at a time"):
+        list(backend.score_options(long_queries(0, count=2)))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 needs an x86 CPU")
+@pytest.mark.parametrize("dtype", ["int8", "bfloat16"])
+def test_a_coarser_number_format_is_close_and_cached_apart(tiny, dtype):
+    coarse, queries = fresh(tiny, dtype=dtype), long_queries(0, count=12)
+    exact, rounded = (
+        np.log([reply.probabilities for reply in in_order(backend.score_options(queries))])
+        for backend in (tiny[0], coarse)
+    )
+    assert np.median(abs(exact - rounded)) < 0.1
+    assert coarse.identity != tiny[0].identity == fresh(tiny, dtype="float32").identity
+
+
+def test_a_misspelt_number_format_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZEPO_DTYPE", "bfloat")
+    with pytest.raises(InputError, match=r"ZEPO_DTYPE: 'bfloat'.*bfloat16"):
         load_model(str(tmp_path))

@@ -3,27 +3,30 @@
 import gc
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from zepo.errors import InputError
 from zepo.models.checkpoint import Checkpoint
 from zepo.models.interface import Message, OptionQuery, OptionReply, SampleQuery, SampleReply
 from zepo.models.local.encoding import PromptEncoder
+from zepo.models.local.settings import number_format, prefix_memory
 
 if TYPE_CHECKING:
-    from zepo.models.local.runners import Encoded
+    from zepo.models.local.runners import Batch, Encoded, Runner
 
 
 class LocalBackend:
     """Loads the tokenizer, and later the weights, only when they are needed."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, dtype: str | None = None) -> None:
+        self._dtype = number_format(dtype)
         self._checkpoint = Checkpoint.resolve(name)
         self._encoder_decoder = bool(self._checkpoint.config.get("is_encoder_decoder"))
 
     @property
     def identity(self) -> str:
-        return self._checkpoint.identity
+        exact = self._dtype in ("auto", "float32")
+        return self._checkpoint.identity + ("" if exact else f"+{self._dtype}")
 
     @property
     def context_tokens(self) -> int | None:
@@ -34,11 +37,10 @@ class LocalBackend:
         return len(self._encoder.text(text))
 
     def score_options(self, queries: Sequence[OptionQuery]) -> Iterator[tuple[int, OptionReply]]:
-        from zepo.models.local.runners import run_batches
-
         labels = {label: self._encoder.label_tokens(label) for query in queries for label in query.options}
         prompts = [self._encode(query) for query in queries]
-        for positions, batch in run_batches(self._model, prompts, [0] * len(prompts)):
+
+        def read(positions: list[int], batch: "Batch") -> Iterator[tuple[int, OptionReply]]:
             for position, logits in zip(positions, batch.logits, strict=True):
                 next_token = logits.double().softmax(dim=-1)
                 probabilities = [
@@ -47,21 +49,25 @@ class LocalBackend:
                 tokens = sum(map(len, prompts[position]))
                 yield position, OptionReply(tuple(probabilities), prompt_tokens=tokens, completion_tokens=1)
 
+        yield from self._runner.run(prompts, [0] * len(prompts), read)
+
     def sample(self, queries: Sequence[SampleQuery]) -> Iterator[tuple[int, SampleReply]]:
-        from zepo.models.local.runners import run_batches
         from zepo.models.local.sampling import Draft, finish_drafts
 
         prompts = [self._encode(query) for query in queries]
         limits = [self._reply_limit(query, prompt) for query, prompt in zip(queries, prompts, strict=True)]
-        for positions, batch in run_batches(self._model, prompts, limits):
+
+        def read(positions: list[int], batch: "Batch") -> Iterator[tuple[int, SampleReply]]:
             drafts = [
                 Draft(queries[at], prompts[at], self._encoder, max_tokens=limits[at]) for at in positions
             ]
             for row, reply in finish_drafts(batch, drafts, self._end_tokens()):
                 yield positions[row], reply
 
+        yield from self._runner.run(prompts, limits, read)
+
     def close(self) -> None:
-        if self.__dict__.pop("_model", None) is not None:
+        if self.__dict__.pop("_runner", None) is not None:
             gc.collect()
 
     @cached_property
@@ -71,16 +77,21 @@ class LocalBackend:
         )
 
     @cached_property
-    def _model(self) -> Any:
+    def _runner(self) -> "Runner":
         from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-        from zepo.models.local.cpu_linear import speed_up_short_products
+        from zepo.models.local.cpu_linear import pack_for_cpu
+        from zepo.models.local.runners import Runner
 
         auto_class = AutoModelForSeq2SeqLM if self._encoder_decoder else AutoModelForCausalLM
-        return speed_up_short_products(self._checkpoint.load(auto_class))
+        int8 = self._dtype == "int8"
+        chosen = {} if self._dtype == "auto" else {"dtype": "float32" if int8 else self._dtype}
+        model = self._checkpoint.load(auto_class, **chosen)
+        prefix_bytes = prefix_memory(model.get_memory_footprint())
+        return Runner(pack_for_cpu(model, int8=int8), prefix_bytes=prefix_bytes)
 
     def _end_tokens(self) -> set[int]:
-        configured = self._model.generation_config.eos_token_id
+        configured = self._runner.model.generation_config.eos_token_id
         tokens = [*(configured if isinstance(configured, list) else [configured])]
         return {token for token in [*tokens, self._encoder.tokenizer.eos_token_id] if token is not None}
 

@@ -1,26 +1,104 @@
-"""A faster linear layer for the few rows at a time that sampling multiplies on a CPU."""
+"""Linear layers whose weights are laid out once for oneDNN, in floating point or in 8 bits."""
 
+import ctypes
+import mmap
+import platform
+import sys
+from collections import Counter
 from typing import Any
 
 import torch
 
-_MOST_ROWS = 320
+from zepo.errors import InputError
+
+# Others may read a layer's weight without calling the layer, which a packed weight does not allow.
+_PACKABLE = {"bert", "gemma2", "gemma3_text", "gpt2", "llama", "mistral", "phi3", "qwen2", "qwen3", "t5"}
+# A few inputs of these layers are thousands of times larger than the rest, so 8 bits lose the rest.
+_OUTLIER_INPUTS = ("down_proj", "wo")
+_TYPICAL_ROWS = 64
+_ZERO = 128
 
 
-class _WeightFirstLinear(torch.nn.Linear):
-    """`W x'` is the transpose of `x W'`, but BLAS computes it up to twice as fast when x is short."""
+class _PackedLinear(torch.nn.Module):
+    """Up to three times as fast as torch's default, which repacks at each call and skips AMD's AVX-512."""
+
+    def __init__(self, layer: torch.nn.Linear, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach().to(dtype), _TYPICAL_ROWS)
+        self.bias = None if layer.bias is None else layer.bias.detach().to(dtype)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        rows = inputs.reshape(-1, self.in_features)
-        if len(rows) > _MOST_ROWS:
-            return super().forward(inputs)
-        outputs = (self.weight @ rows.T).T.contiguous().view(*inputs.shape[:-1], self.out_features)
-        return outputs if self.bias is None else outputs + self.bias
+        inputs = inputs.to(self.weight.dtype)
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
 
 
-def speed_up_short_products(model: Any) -> Any:
-    if model.device.type == "cpu":
-        for layer in model.modules():
-            if type(layer) is torch.nn.Linear:
-                layer.__class__ = _WeightFirstLinear
+class _Int8Linear(torch.nn.Module):
+    """Each token has its own scale, so a reply does not depend on what shares its batch."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        weight = layer.weight.detach()
+        # Without VNNI, pairs of products are summed in 16 bits, and 8-bit weights would overflow them.
+        largest = 127 if torch.cpu._is_vnni_supported() else 63
+        self._scales = weight.abs().amax(dim=1).clamp(min=1e-12) / largest
+        rounded = (weight / self._scales[:, None]).round().to(torch.int8)
+        self.weight = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.bias = None if layer.bias is None else layer.bias.detach()
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        scales = rows.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12) / 127
+        rounded = (rows / scales).add_(_ZERO + 0.5).to(torch.uint8)
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            *(rounded, 1.0, _ZERO),
+            *(self.weight, self._scales, self._zeros, None),
+            *(1.0, 0, torch.float32, "none", [], ""),
+        )
+        outputs = outputs.mul_(scales).view(*inputs.shape[:-1], -1)
+        return outputs if self.bias is None else outputs.add_(self.bias)
+
+
+def pack_for_cpu(model: Any, *, int8: bool = False) -> Any:
+    """The same model for inference only. One that cannot be packed is returned as it is."""
+    if not _can_pack(model):
+        if int8:
+            raise InputError(
+                f"int8 needs an x86 CPU and one of these architectures: {', '.join(sorted(_PACKABLE))}. "
+                f"This is {model.config.model_type} on {model.device.type} ({platform.machine()})."
+            )
+        return model
+    from transformers.activations import NewGELUActivation
+
+    head = model.get_output_embeddings()
+    holders = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
+    for path in [path for path, _ in model.named_modules()]:
+        layer = model.get_submodule(path)
+        if isinstance(layer, NewGELUActivation):  # the same formula, in one pass in place of eight
+            model.set_submodule(path, torch.nn.GELU(approximate="tanh"))
+        elif layer is head:  # 16-bit logits are so coarse that options tie
+            model.set_submodule(path, _PackedLinear(layer, torch.float32))
+        elif type(layer) is torch.nn.Linear:
+            rounded = int8 and not path.endswith(_OUTLIER_INPUTS)
+            model.set_submodule(path, _Int8Linear(layer) if rounded else _PackedLinear(layer, model.dtype))
+            if holders[layer.weight.data_ptr()] == 1:
+                _discard(layer.weight)
     return model
+
+
+def _discard(weight: torch.Tensor) -> None:
+    """Give up a replaced weight's pages. As part of the mapped file they would double the memory in use."""
+    start = -(-weight.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
+    length = (weight.data_ptr() + weight.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
+    if sys.platform == "linux" and length > 0:
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)
+
+
+def _can_pack(model: Any) -> bool:
+    if model.device.type != "cpu" or platform.machine().lower() not in ("x86_64", "amd64"):
+        return False
+    if model.config.model_type not in _PACKABLE or not torch.backends.mkldnn.is_available():
+        return False
+    return model.dtype == torch.float32 or (
+        model.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )

@@ -1,13 +1,21 @@
 """The ways to get next-token logits for a batch of prompts, and to extend them a token at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import torch
 
+from zepo.errors import ModelError
 from zepo.models.batching import length_batches
 from zepo.models.local.encoding import Tokens
 from zepo.models.local.token_tree import TokenTree, can_share_prefixes, tree_batches
+from zepo.progress import announce
+
+Result = TypeVar("Result")
+# CUDA, MPS and the CPU allocator each raise a RuntimeError in their own words.
+_OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory", re.I)
+_LEAST_ROOM = 1 / 256
 
 
 class Encoded(NamedTuple):
@@ -25,39 +33,80 @@ class Batch(Protocol):
         ...
 
 
-def run_batches(
-    model: Any, prompts: Sequence[Encoded], new_tokens: Sequence[int]
-) -> Iterator[tuple[list[int], Batch]]:
-    """Start the prompts in batches that suit the model, yielding their positions with each batch."""
-    sampling = any(new_tokens)
-    # On a CPU, larger tensors cost more in page faults and attention than they save.
-    room = 1 if model.device.type == "cpu" else 4
-    whole = [encoded.prompt + encoded.prefill for encoded in prompts]
-    if can_share_prefixes(model.config):
-        expected = [count // 2 for count in new_tokens]  # most replies stop well before their limit
-        for positions in tree_batches(whole, max_nodes=room * (2600 if sampling else 900), growth=expected):
-            yield positions, _TreeBatch(model, [whole[position] for position in positions])
-        return
-    lengths = [len(tokens) + count for tokens, count in zip(whole, new_tokens, strict=True)]
-    for batch in length_batches(lengths, room * (4096 if sampling else 1024)):
-        if model.config.is_encoder_decoder:
-            for positions in _grouped(batch, [prompts[position].prefill for position in batch]):
-                yield positions, _EncoderDecoderBatch(model, [prompts[position] for position in positions])
+class Runner:
+    """Starts prompts in batches that suit the model, and halves them when memory runs out."""
+
+    def __init__(self, model: Any, *, prefix_bytes: int) -> None:
+        self.model = model
+        shares = can_share_prefixes(model.config)
+        self._tree = TokenTree(model, memory_bytes=prefix_bytes) if shares else None
+        # On a CPU, larger tensors cost more in page faults than they save.
+        self._room = 1.0 if model.device.type == "cpu" else 4.0
+
+    def run(
+        self,
+        prompts: Sequence[Encoded],
+        new_tokens: Sequence[int],
+        read: Callable[[list[int], Batch], Iterator[tuple[int, Result]]],
+    ) -> Iterator[tuple[int, Result]]:
+        """What `read` makes of each batch, given the positions of its prompts."""
+        waiting = set(range(len(prompts)))
+        while waiting:
+            try:
+                for positions in self._groups(prompts, new_tokens, sorted(waiting)):
+                    growth = sum(new_tokens[at] for at in positions)
+                    batch = self._start([prompts[at] for at in positions], growth)
+                    for position, result in read(positions, batch):
+                        waiting.remove(position)
+                        yield position, result
+            except RuntimeError as error:
+                if not _OUT_OF_MEMORY.search(str(error)):
+                    raise
+                self._halve(error)
+
+    def _halve(self, error: RuntimeError) -> None:
+        self._room /= 2
+        if self._room < _LEAST_ROOM:
+            self._room = 1.0
+            raise ModelError(
+                f"{self.model.name_or_path} runs out of memory even on one prompt at a time. Shorten the "
+                "texts, or choose a smaller model or number format."
+            ) from error
+        announce("  out of memory: halving the batch")
+        if self._tree:
+            self._tree.shrink()
+
+    def _groups(
+        self, prompts: Sequence[Encoded], new_tokens: Sequence[int], waiting: list[int]
+    ) -> Iterator[list[int]]:
+        growth = [new_tokens[at] for at in waiting]
+        whole = [prompts[at].prompt + prompts[at].prefill for at in waiting]
+        if self._tree:
+            batches: Iterable[list[int]] = tree_batches(
+                whole,
+                growth=growth,
+                max_slots=self._tree.capacity,
+                max_new=int(self._room * (16384 if any(growth) else 2048)),
+                max_rows=max(1, int(self._room * 128)),
+            )
         else:
-            yield batch, _PaddedBatch(model, [whole[position] for position in batch], keep_state=sampling)
+            lengths = [len(tokens) + count for tokens, count in zip(whole, growth, strict=True)]
+            batches = length_batches(lengths, int(self._room * (4096 if any(growth) else 1024)))
+        for batch in batches:
+            positions = [waiting[at] for at in batch]
+            if self.model.config.is_encoder_decoder:
+                yield from _grouped(positions, [prompts[at].prefill for at in positions])
+            else:
+                yield positions
 
-
-class _TreeBatch:
-    def __init__(self, model: Any, prompts: Sequence[Tokens]) -> None:
-        self._tree = TokenTree(model)
-        self._tips = [self._tree.add(prompt) for prompt in prompts]
-        self.logits = self._tree.read(self._tips)
-
-    def extend(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
-        self._tips = [
-            self._tree.add([token], self._tips[row]) for row, token in zip(rows, tokens, strict=True)
-        ]
-        self.logits = self._tree.read(self._tips)
+    def _start(self, prompts: Sequence[Encoded], growth: int) -> Batch:
+        if self.model.config.is_encoder_decoder:
+            return _EncoderDecoderBatch(self.model, prompts)
+        whole = [encoded.prompt + encoded.prefill for encoded in prompts]
+        if not self._tree:
+            return _PaddedBatch(self.model, whole, keep_state=growth > 0)
+        self._tree.start(whole, growth)
+        return self._tree
 
 
 class _PaddedBatch:

@@ -3,83 +3,146 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
-from transformers import DynamicCache
 
+from zepo.models.local import tree_attention
 from zepo.models.local.encoding import Tokens
+from zepo.models.local.prefix_store import PrefixStore, Slots
+from zepo.models.local.tree_attention import Run, TreePass, grouped_runs
 
-_ROOT = -1
-# Architectures whose every layer obeys a custom attention mask and explicit positions.
+# Architectures whose every layer calls the chosen attention function, with explicit positions.
 _PLAIN_ATTENTION = {"llama", "qwen2", "qwen3", "mistral", "gpt2"}
+# These rescale positions by the longest prompt of a pass, so a prefix's keys are not its own.
+_LENGTH_DEPENDENT_ROPE = {"dynamic", "longrope"}
+_PASS_TOKENS = 1024
+# On a CPU a block is kept small, since each of its tokens pays for the slots that the others read.
+_CPU_BLOCK_ROWS_READING = 192
+_CPU_BLOCK_ROWS_WRITING = 16
 
 
 def can_share_prefixes(config: Any) -> bool:
-    return config.model_type in _PLAIN_ATTENTION and not getattr(config, "sliding_window", None)
+    rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
+    return (
+        config.model_type in _PLAIN_ATTENTION
+        and not getattr(config, "sliding_window", None)
+        and rope not in _LENGTH_DEPENDENT_ROPE
+    )
 
 
 class TokenTree:
-    """Each node is a token that attends to its ancestors alone, at the position of its depth."""
+    """Holds the keys and values of as many tokens as fit in `memory_bytes`, from one call to the next."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, *, memory_bytes: int) -> None:
+        model.set_attn_implementation(tree_attention.NAME)
         self._model = model
-        self._cache = DynamicCache(config=model.config)
-        self._size = 0
-        self._unread: dict[tuple[int, int], int] = {}
-        self._ancestors = torch.zeros(0, 0, dtype=torch.bool)
+        config = model.config
+        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+        channels = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        self._slot_shape = (2, heads, channels)
+        slot_bytes = config.num_hidden_layers * 2 * heads * channels * model.dtype.itemsize
+        # A tiny model's slots would cost less than the Python objects that index them.
+        self.capacity = max(1, memory_bytes // max(slot_bytes, 4096))
+        self._pass_tokens = _PASS_TOKENS
+        self._store = PrefixStore(0)
+        self._memory: list[torch.Tensor] = []
+        self._borrowed: list[int] = []
+        self._paths: list[Slots] = []
+        self.logits = torch.empty(0)
 
-    def add(self, tokens: Sequence[int], after: int = _ROOT) -> int:
-        """Hang the tokens below a node, and return the last one's node."""
-        for token in tokens:
-            after = self._unread.setdefault((after, token), self._size + len(self._unread))
-        return after
+    def start(self, prompts: Sequence[Tokens], growth: int) -> None:
+        """Read the prompts, with room for `growth` more tokens. `logits` then has a row for each."""
+        self._store.give_back(self._borrowed)
+        self._borrowed = []
+        # The last token is always computed, because logits are not kept.
+        prefixes = [prompt[:-1] for prompt in prompts]
+        slots = _distinct_tokens(prefixes) + len(prompts) + growth
+        if slots > self._store.capacity:
+            self._allocate(max(slots, self.capacity))
+        try:
+            self._store.make_room(prefixes, slots)
+            runs = []
+            for prompt, prefix in zip(prompts, prefixes, strict=True):
+                path, new = self._store.add(prefix)
+                runs.append(Run(self._longer(path), prompt[-new - 1 :]))
+            self._read(runs, _CPU_BLOCK_ROWS_READING)
+        except BaseException:  # the store now lists tokens that were never computed
+            self._forget()
+            raise
+
+    def extend(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
+        runs = [Run(self._longer(self._paths[row]), [token]) for row, token in zip(rows, tokens, strict=True)]
+        self._read(runs, _CPU_BLOCK_ROWS_WRITING)
+
+    def shrink(self) -> None:
+        """Let go of all that is held, and take half as much from now on."""
+        self.capacity = max(1, self.capacity // 2)
+        self._pass_tokens = max(1, self._pass_tokens // 2)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._store, self._borrowed = PrefixStore(0), []
+        self._memory.clear()
+
+    def _allocate(self, slots: int) -> None:
+        self._forget()
+        self._memory += [
+            torch.empty(slots, *self._slot_shape, dtype=self._model.dtype, device=self._model.device)
+            for _ in range(self._model.config.num_hidden_layers)
+        ]
+        self._store = PrefixStore(slots)
+
+    def _longer(self, path: Slots) -> Slots:
+        self._borrowed.append(self._store.borrow())
+        return np.append(path, self._borrowed[-1])
 
     @torch.inference_mode()
-    def read(self, nodes: Sequence[int]) -> torch.Tensor:
-        """Run the model on the new nodes. Returns the logits that follow each of `nodes`, which are new."""
-        first, self._size = self._size, self._size + len(self._unread)
-        visible = self._mark_ancestors(first, self._size)
-        device, dtype = self._model.device, self._model.dtype
-        # Additive, because eager attention silently misreads a boolean mask.
-        mask = torch.zeros(visible.shape, dtype=dtype).masked_fill_(~visible, torch.finfo(dtype).min)
-        output = self._model(
-            input_ids=torch.tensor([[token for _, token in self._unread]], device=device),
-            position_ids=(visible.sum(dim=1) - 1)[None].to(device),
-            attention_mask=mask[None, None].to(device),
-            cache=self._cache,
-            logits_to_keep=torch.tensor(nodes, device=device) - first,
-        )
-        self._unread.clear()
-        return output.logits[0].float().cpu()
-
-    def _mark_ancestors(self, first: int, total: int) -> torch.Tensor:
-        if total > len(self._ancestors):
-            grown = torch.zeros(total + 512, total + 512, dtype=torch.bool)
-            grown[:first, :first] = self._ancestors[:first, :first]
-            self._ancestors = grown
-        for (parent, _), node in self._unread.items():
-            if parent != _ROOT:
-                self._ancestors[node] = self._ancestors[parent]
-            self._ancestors[node, node] = True
-        return self._ancestors[first:total, :total]
+    def _read(self, runs: Sequence[Run], cpu_block_rows: int) -> None:
+        device = self._model.device
+        block_rows = cpu_block_rows if device.type == "cpu" else _PASS_TOKENS
+        self._paths = [run.path for run in runs]
+        ends = np.cumsum([len(run.tokens) for run in runs]) - 1
+        size = -(-int(ends[-1] + 1) // (int(ends[-1]) // self._pass_tokens + 1))  # passes of even size
+        logits = []
+        for number, part in enumerate(grouped_runs(runs, size)):
+            wanted = ends[ends // size == number] % size
+            positions = np.concatenate([np.arange(len(path) - len(new), len(path)) for path, new in part])
+            output = self._model(
+                input_ids=torch.tensor([[token for run in part for token in run.tokens]], device=device),
+                position_ids=torch.from_numpy(positions)[None].to(device),
+                logits_to_keep=torch.from_numpy(wanted).to(device) if len(wanted) else 1,
+                use_cache=False,
+                tree_pass=TreePass(part, self._memory, block_rows=block_rows),
+            )
+            logits.append(output.logits[0, : len(wanted)].float().cpu())
+        self.logits = torch.cat(logits)
 
 
-def tree_batches(prompts: Sequence[Tokens], *, max_nodes: int, growth: Sequence[int]) -> Iterator[list[int]]:
-    """Positions of prompts that share prefixes, in groups of about `max_nodes` nodes after the first prompt.
+def tree_batches(
+    prompts: Sequence[Tokens], *, growth: Sequence[int], max_slots: int, max_new: int, max_rows: int
+) -> Iterator[list[int]]:
+    """Positions of prompts in the order of their tokens, so that those with a common prefix meet.
 
-    `growth` is how many nodes each prompt is expected to add while sampling.
+    A group takes at most `max_slots` once each prompt has grown by its `growth`, unless it is one
+    prompt alone, and about `max_new` tokens beyond its first prompt.
     """
     batch: list[int] = []
-    nodes = 0
+    slots = 0
     for position in sorted(range(len(prompts)), key=prompts.__getitem__):
         prompt = prompts[position]
-        added = growth[position] + (len(prompt) - _shared_length(prompts[batch[-1]], prompt) if batch else 0)
-        if batch and nodes + added > max_nodes:
+        shared = _shared_length(prompts[batch[-1]][:-1], prompt[:-1]) if batch else 0
+        slots += len(prompt) - shared + growth[position]
+        if batch and (slots > min(max_slots, len(prompts[batch[0]]) + max_new) or len(batch) == max_rows):
             yield batch
-            batch, nodes, added = [], 0, growth[position]
+            batch, slots = [], len(prompt) + growth[position]
         batch.append(position)
-        nodes += added
     if batch:
         yield batch
+
+
+def _distinct_tokens(prefixes: Sequence[Tokens]) -> int:
+    ordered = sorted(prefixes)
+    return sum(map(len, ordered)) - sum(map(_shared_length, ordered, ordered[1:]))
 
 
 def _shared_length(first: Tokens, second: Tokens) -> int:

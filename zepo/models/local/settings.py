@@ -1,0 +1,27 @@
+"""The number format and the memory budget of a local model."""
+
+import os
+
+from zepo.errors import InputError, nearest_hint
+
+NUMBER_FORMATS = ("auto", "float32", "bfloat16", "float16", "int8")
+_MEGABYTE = 2**20
+_LEAST_DEFAULT_MEMORY = 768 * _MEGABYTE
+
+
+def number_format(asked: str | None) -> str:
+    name = asked or os.environ.get("ZEPO_DTYPE") or "auto"
+    if name not in NUMBER_FORMATS:
+        source = "dtype" if asked else "ZEPO_DTYPE"
+        raise InputError(f"{source}: '{name}' is not a number format. {nearest_hint(name, NUMBER_FORMATS)}")
+    return name
+
+
+def prefix_memory(weight_bytes: int) -> int:
+    """The bytes that the keys and values of prefixes and of unfinished replies may take."""
+    given = os.environ.get("ZEPO_PREFIX_MEMORY_MB", "").strip()
+    if not given:
+        return max(_LEAST_DEFAULT_MEMORY, weight_bytes // 2)
+    if not given.isdecimal() or not int(given):
+        raise InputError(f"ZEPO_PREFIX_MEMORY_MB: '{given}' is not a whole number of megabytes above 0.")
+    return int(given) * _MEGABYTE
