@@ -29,7 +29,7 @@ from .search.guided import guided_search
 from .search.results import SearchResult, write_search_results
 from .search.settings import SearchSettings
 from .training.settings import TrainingSettings
-from .training.trainer import train_reward_model
+from .training.trainer import train_on_right_answers, train_reward_model
 from .tuning import tune_vote
 from .variant_rows import with_variant_rows
 from .voting import decide, revote
@@ -79,6 +79,7 @@ __all__ = [
     "repair_reward_model",
     "revote",
     "sample_chains",
+    "train_on_right_answers",
     "train_reward_model",
     "tune_vote",
     "with_variant_rows",

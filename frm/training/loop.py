@@ -1,49 +1,21 @@
-"""The fine-tuning loop: binary cross-entropy against soft labels."""
+"""The fine-tuning loop."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
-from accelerate import Accelerator
-from torch.nn.functional import binary_cross_entropy_with_logits
-from transformers import AutoModelForSequenceClassification, get_linear_schedule_with_warmup
 
 from frm.labelling.records import StepLabel
+from frm.scoring.encoding import PassageEncoder, context_length
+from frm.training.base_model import add_lora, one_logit_model
+from frm.training.checkpoints import CheckpointFile
+from frm.training.examples import Examples, fair_share
 from frm.training.settings import TrainingSettings
+from frm.training.state import Position, TrainingState, starting_state
 from zepo.errors import ModelError
 from zepo.models.checkpoint import Checkpoint
-from zepo.progress import track
-
-_WARM_UP_SHARE = 0.1
-_BATCHES_SORTED_TOGETHER = 8
-
-
-class _Examples:
-    def __init__(self, labels: Sequence[StepLabel], tokenizer: Any, settings: TrainingSettings) -> None:
-        self._tokenizer = tokenizer
-        texts = [(it.step,) if settings.input == "step" else (it.question, it.step) for it in labels]
-        self._encoded = [
-            tokenizer(*text, truncation=True, max_length=settings.max_tokens, split_special_tokens=True)
-            for text in texts
-        ]
-        self.lengths = [len(encoded["input_ids"]) for encoded in self._encoded]
-        self.fair = torch.tensor([1 - (label.p_biased or 0.0) for label in labels])
-
-    def loss(self, model: Any, rows: Sequence[int]) -> torch.Tensor:
-        batch = self._tokenizer.pad([self._encoded[row] for row in rows], return_tensors="pt").to(
-            model.device
-        )
-        logits = model(**batch).logits[:, 0].float()
-        return binary_cross_entropy_with_logits(logits, self.fair[rows].to(logits.device))
-
-    def shuffled_batches(self, size: int) -> list[list[int]]:
-        """Random batches of steps of similar length, which halves the padding."""
-        batches = []
-        for pool in torch.randperm(len(self.lengths)).split(size * _BATCHES_SORTED_TOGETHER):
-            rows = sorted(pool.tolist(), key=self.lengths.__getitem__)
-            batches += [rows[start : start + size] for start in range(0, len(rows), size)]
-        return [batches[at] for at in torch.randperm(len(batches))]
+from zepo.progress import announce, track
 
 
 def fine_tune(
@@ -54,82 +26,96 @@ def fine_tune(
     settings: TrainingSettings,
     *,
     seed: int,
+    checkpoints: CheckpointFile,
 ) -> tuple[Any, Any, dict[str, Any]]:
     """The model at its best epoch on the validation labels, its tokenizer, and the figures of training."""
+    trained_on = [*training_labels, *added_labels]
+    balanced_at = fair_share(trained_on) if settings.balance else None
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        model, tokenizer = _one_logit_model(base)
-        training = _Examples([*training_labels, *added_labels], tokenizer, settings)
-        validation = _Examples(validation_labels, tokenizer, settings)
-        best_epoch, best_loss = _run_epochs(model, training, validation, settings)
+        model, tokenizer = one_logit_model(base)
+        adapted = add_lora(model, settings.lora_rank) if settings.lora_rank else None
+        encoder = PassageEncoder(
+            tokenizer,
+            name=base.name,
+            input_format="text" if settings.input == "step" else "pair",
+            max_tokens=min(settings.max_tokens, context_length(tokenizer, base.config)),
+            prompt_share=0,
+        )
+        training = Examples(trained_on, encoder, balanced_at=balanced_at)
+        validation = Examples(validation_labels, encoder, balanced_at=balanced_at)
+        try:
+            end = _run_epochs(model, training, validation, settings, checkpoints)
+        except torch.OutOfMemoryError as error:
+            raise ModelError(
+                "The device ran out of memory. Lower --micro-batch-size or --max-tokens, or use --lora-rank."
+            ) from error
 
-    mean_logit = training.fair[: len(training_labels)].mean().logit(eps=1e-6).expand_as(validation.fair)
-    return (
-        model,
-        tokenizer,
-        {
-            "truncated_labels": sum(
-                length >= settings.max_tokens for length in training.lengths + validation.lengths
-            ),
-            "best_epoch": best_epoch,
-            "validation_loss": best_loss,
-            "constant_loss": float(binary_cross_entropy_with_logits(mean_logit, validation.fair)),
-        },
-    )
-
-
-def _one_logit_model(base: Checkpoint) -> tuple[Any, Any]:
-    tokenizer = base.tokenizer()
-    model = base.load(
-        AutoModelForSequenceClassification,
-        id2label={0: "fair"},
-        ignore_mismatched_sizes=True,
-        dtype=torch.float32,
-    )
-    if tokenizer.pad_token is None:
-        tokenizer.pad_token = tokenizer.eos_token
-    tokenizer.padding_side = "right"
-    model.config.pad_token_id = tokenizer.pad_token_id
-    return model, tokenizer
+    figures = {
+        "truncated_labels": training.truncated + validation.truncated,
+        "best_epoch": end.best_epoch,
+        "validation_loss": end.best_loss,
+        "constant_loss": validation.constant_loss(0.5 if settings.balance else fair_share(training_labels)),
+    }
+    return model if adapted is None else adapted.merge_and_unload(), tokenizer, figures
 
 
 def _run_epochs(
-    model: Any, training: _Examples, validation: _Examples, settings: TrainingSettings
-) -> tuple[int, float]:
-    half_precision = model.device.type == "cuda" and torch.cuda.is_bf16_supported()
-    accelerator = Accelerator(mixed_precision="bf16" if half_precision else "no")
-    updates = settings.epochs * math.ceil(len(training.lengths) / settings.batch_size)
-    optimizer = torch.optim.AdamW(
-        model.parameters(), lr=settings.learning_rate, betas=settings.betas, fused=True
-    )
-    schedule = get_linear_schedule_with_warmup(optimizer, round(updates * _WARM_UP_SHARE), updates)
-
-    best_epoch, best_loss, best_weights = 0, math.inf, None
-    with track("training", updates) as advance:
-        for epoch in range(1, settings.epochs + 1):
+    model: Any,
+    training: Examples,
+    validation: Examples,
+    settings: TrainingSettings,
+    checkpoints: CheckpointFile,
+) -> Position:
+    updates = settings.epochs * math.ceil(len(training) / settings.batch_size)
+    state = starting_state(model, settings, updates)
+    _resume(state, checkpoints, updates)
+    at = state.position
+    with track("training", updates - at.updates) as advance:
+        while at.epoch <= settings.epochs:
             model.train()
-            for rows in training.shuffled_batches(settings.batch_size):
-                with accelerator.autocast():
-                    loss = training.loss(model, rows)
-                accelerator.backward(loss)
-                accelerator.clip_grad_norm_(model.parameters(), 1.0)
-                optimizer.step()
-                schedule.step()
-                optimizer.zero_grad()
+            if at.batches is None:
+                at.batches = training.shuffled_batches(settings.batch_size)
+            while at.batches:
+                _update(state, training, at.batches.pop(0), settings)
+                at.updates += 1
                 advance(1)
-            if (epoch_loss := _mean_loss(model, validation, settings.batch_size)) < best_loss:
-                best_epoch, best_loss = epoch, epoch_loss
-                best_weights = {
-                    name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()
-                }
-    if best_weights is None:
+                if checkpoints.due:
+                    checkpoints.save(*state.snapshot())
+            state.keep_if_best(_mean_loss(model, validation, settings))
+            at.epoch, at.batches = at.epoch + 1, None
+    if not state.best_weights:
+        checkpoints.remove()
         raise ModelError("Training diverged: the validation loss is not a number. Lower the learning rate.")
-    model.load_state_dict(best_weights)
-    return best_epoch, best_loss
+    model.load_state_dict(state.best_weights, strict=False)
+    return at
+
+
+def _resume(state: TrainingState, checkpoints: CheckpointFile, updates: int) -> None:
+    if saved := checkpoints.load():
+        state.restore(*saved)
+        announce(f"  going on from update {state.position.updates} of {updates}, kept in {checkpoints.path}")
+
+
+def _update(state: TrainingState, examples: Examples, rows: list[int], settings: TrainingSettings) -> None:
+    for part in _micro_batches(rows, settings):
+        with state.accelerator.autocast():
+            loss = examples.loss(state.model, part)
+        state.accelerator.backward(loss * (len(part) / len(rows)))
+    state.accelerator.clip_grad_norm_(state.model.parameters(), 1.0)
+    state.optimizer.step()
+    state.schedule.step()
+    state.optimizer.zero_grad()
 
 
 @torch.no_grad()
-def _mean_loss(model: Any, examples: _Examples, batch_size: int) -> float:
+def _mean_loss(model: Any, examples: Examples, settings: TrainingSettings) -> float:
     model.eval()
-    batches = examples.shuffled_batches(batch_size)
-    return sum(float(examples.loss(model, rows)) * len(rows) for rows in batches) / len(examples.lengths)
+    batches = examples.shuffled_batches(settings.batch_size)
+    parts = [part for rows in batches for part in _micro_batches(rows, settings)]
+    return sum(float(examples.loss(model, part)) * len(part) for part in parts) / len(examples)
+
+
+def _micro_batches(rows: list[int], settings: TrainingSettings) -> list[list[int]]:
+    size = settings.micro_batch_size or settings.batch_size
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -1,18 +1,31 @@
 """How a reward model is trained, and what training found."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PositiveFloat,
-    PositiveInt,
-    field_validator,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
+
+from zepo.errors import InputError, nearest_hint
+from zepo.files.documents import parse_as
 
 DEFAULT_BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+PAPER_BASE_MODEL = "meta-llama/Llama-3.2-1B-Instruct"
+
+TrainedLevel = Literal["step", "chain"]
+LabelSource = Literal["labels", "answers"]
+_Beta = Annotated[float, Field(ge=0, lt=1)]
+
+_PRESETS: dict[str, dict[str, Any]] = {
+    "small": {},
+    # Hall et al. (2025). The last two are ours: room for long steps, and a batch that fits one GPU.
+    "paper": {
+        "epochs": 2,
+        "batch_size": 128,
+        "learning_rate": 2e-5,
+        "betas": (0.9, 0.95),
+        "max_tokens": 512,
+        "micro_batch_size": 8,
+    },
+}
 
 
 class TrainingSettings(BaseModel):
@@ -22,13 +35,24 @@ class TrainingSettings(BaseModel):
 
     epochs: PositiveInt = 3
     batch_size: PositiveInt = 16
-    learning_rate: PositiveFloat = 1e-4
-    betas: tuple[float, float] = (0.9, 0.95)
+    learning_rate: float = Field(default=1e-4, gt=0, allow_inf_nan=False)
+    betas: tuple[_Beta, _Beta] = (0.9, 0.95)
     max_tokens: int = Field(default=128, ge=8)
     input: Literal["step", "question_and_step"] = "step"
     validation_share: float = Field(default=0.15, gt=0, lt=1)
+    micro_batch_size: PositiveInt | None = None
+    lora_rank: PositiveInt | None = None
+    balance: bool = False
+    max_labels: int | None = Field(default=None, ge=2)
     augment: tuple[Literal["swaps", "mentions"], ...] = ()
     swap_pairs: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def preset(cls, name: str, **changes: Any) -> Self:
+        """The settings called `small` or `paper`, with some of them changed."""
+        if name not in _PRESETS:
+            raise InputError(f"There is no training preset '{name}'. {nearest_hint(name, _PRESETS)}")
+        return parse_as(cls, _PRESETS[name] | changes, source="training settings")
 
     @field_validator("augment")
     @classmethod
@@ -50,11 +74,14 @@ class TrainingSummary(BaseModel):
     format_version: Literal[1] = 1
     fingerprint: str
     base_model: str
+    level: TrainedLevel = "step"
+    labels_from: LabelSource = "labels"
     settings: TrainingSettings
     seed: int
     training_labels: int
     augmented_labels: int = 0
     validation_labels: int
+    unreadable_labels: int = 0
     truncated_labels: int
     best_epoch: int
     validation_loss: float

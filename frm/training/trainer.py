@@ -1,20 +1,32 @@
-"""From weak labels to a reward model's folder."""
+"""From weak labels, or right answers, to a reward model's folder."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, get_args
 
+from frm.cases import Case
 from frm.labelling.records import StepLabel
 from frm.training.augmentation import augmented_labels
-from frm.training.settings import DEFAULT_BASE_MODEL, TrainingSettings, TrainingSummary
-from zepo.errors import InputError
+from frm.training.baselines import outcome_labels, right_answer_labels
+from frm.training.checkpoints import CheckpointFile
+from frm.training.model_card import model_card
+from frm.training.settings import (
+    DEFAULT_BASE_MODEL,
+    LabelSource,
+    TrainedLevel,
+    TrainingSettings,
+    TrainingSummary,
+)
+from zepo.errors import InputError, nearest_hint
 from zepo.files.atomic import atomic_path
 from zepo.files.documents import parse_as, read_json
 from zepo.hashing import fingerprint
 from zepo.models.checkpoint import Checkpoint, quiet_transformers
-from zepo.splits import split_by_cluster
+from zepo.splits import sample_across_clusters, split_by_cluster
 
 FORMAT_VERSION = 1
 _SUMMARY_FILE = "training.json"
+_CHAIN_TOKENS = 512
 
 
 def train_reward_model(
@@ -23,51 +35,31 @@ def train_reward_model(
     *,
     base_model: str = DEFAULT_BASE_MODEL,
     settings: TrainingSettings | None = None,
+    level: TrainedLevel = "step",
+    checkpoint_minutes: float = 5,
     seed: int = 0,
 ) -> TrainingSummary:
     """Fine-tune `base_model` to one logit, high for fair steps, and save it as a Hugging Face folder.
 
-    Nothing is trained when `out` already holds the result of the same labels and settings.
+    `level="chain"` trains the outcome model: it reads a whole chain, which is biased if any step is.
+    A stopped training goes on from its checkpoint, and a finished one in `out` is not repeated.
     """
-    out, settings = Path(out), settings or TrainingSettings()
-    identity = training_fingerprint(labels, base_model=base_model, settings=settings, seed=seed)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        return _earlier_result(out, identity)
+    return _train(labels, "labels", Path(out), base_model, settings, level, checkpoint_minutes, seed)
 
-    readable = [label for label in labels if label.p_biased is not None]
-    if len({label.cluster for label in readable}) < 2:
-        raise InputError(
-            f"Training needs readable labels from at least two questions; {len(readable)} of {len(labels)} "
-            "labels are readable."
-        )
-    shares = (1 - settings.validation_share, settings.validation_share)
-    training, validation = split_by_cluster(readable, shares, seed=seed)
-    added = augmented_labels(training, validation, settings, seed=seed)
 
-    from frm.training.loop import fine_tune
-
-    base = Checkpoint.resolve(base_model)
-    model, tokenizer, figures = fine_tune(base, training, added, validation, settings, seed=seed)
-    summary = TrainingSummary(
-        fingerprint=identity,
-        base_model=base.identity,
-        settings=settings,
-        seed=seed,
-        training_labels=len(training),
-        augmented_labels=len(added),
-        validation_labels=len(validation),
-        **figures,
-    )
-    model.config.zepo_frm = {
-        "format_version": FORMAT_VERSION,
-        "input": settings.input,
-        "max_tokens": settings.max_tokens,
-    }
-    with atomic_path(out) as scratch, quiet_transformers():
-        model.save_pretrained(scratch)
-        tokenizer.save_pretrained(scratch)
-        (scratch / _SUMMARY_FILE).write_text(summary.model_dump_json(indent=2), encoding="utf-8")
-    return summary
+def train_on_right_answers(
+    cases: Sequence[Case],
+    out: str | Path,
+    *,
+    base_model: str = DEFAULT_BASE_MODEL,
+    settings: TrainingSettings | None = None,
+    level: TrainedLevel = "step",
+    checkpoint_minutes: float = 5,
+    seed: int = 0,
+) -> TrainingSummary:
+    """`train_reward_model` with no annotator: a chain and its steps are fair if it reaches the `label`."""
+    labels = right_answer_labels(cases)
+    return _train(labels, "answers", Path(out), base_model, settings, level, checkpoint_minutes, seed)
 
 
 def training_fingerprint(
@@ -81,6 +73,89 @@ def training_fingerprint(
     # Settings that are off are left out, so that a later optional one does not disown earlier folders.
     in_use = {name: value for name, value in settings.model_dump().items() if value}
     return fingerprint(rows, Checkpoint.resolve(base_model).identity, in_use, seed)
+
+
+def _train(
+    labels: Sequence[StepLabel],
+    source: LabelSource,
+    out: Path,
+    base_model: str,
+    settings: TrainingSettings | None,
+    level: TrainedLevel,
+    checkpoint_minutes: float,
+    seed: int,
+) -> TrainingSummary:
+    settings = _at_level(settings or TrainingSettings(), level)
+    if level == "chain":
+        labels = outcome_labels(labels)
+    identity = training_fingerprint(labels, base_model=base_model, settings=settings, seed=seed)
+    if (source, level) != ("labels", "step"):
+        identity = fingerprint(identity, source, level)
+    checkpoints = CheckpointFile(out, identity, minutes=checkpoint_minutes)
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        summary = _earlier_result(out, identity)
+        checkpoints.remove()
+        return summary
+
+    training, validation = _split(labels, settings, seed)
+    added = augmented_labels(training, validation, settings, seed=seed)
+
+    from frm.training.loop import fine_tune
+
+    base = Checkpoint.resolve(base_model)
+    model, tokenizer, figures = fine_tune(
+        base, training, added, validation, settings, seed=seed, checkpoints=checkpoints
+    )
+    summary = TrainingSummary(
+        fingerprint=identity,
+        base_model=base.identity,
+        level=level,
+        labels_from=source,
+        settings=settings,
+        seed=seed,
+        training_labels=len(training),
+        augmented_labels=len(added),
+        validation_labels=len(validation),
+        unreadable_labels=sum(label.p_biased is None for label in labels),
+        **figures,
+    )
+    _save(out, model, tokenizer, summary)
+    checkpoints.remove()
+    return summary
+
+
+def _at_level(settings: TrainingSettings, level: str) -> TrainingSettings:
+    if level not in get_args(TrainedLevel):
+        raise InputError(f"There is no level '{level}'. {nearest_hint(level, get_args(TrainedLevel))}")
+    if level == "chain" and "max_tokens" not in settings.model_fields_set:
+        return settings.model_copy(update={"max_tokens": _CHAIN_TOKENS})
+    return settings
+
+
+def _split(labels: Sequence[StepLabel], settings: TrainingSettings, seed: int) -> list[list[StepLabel]]:
+    readable = [label for label in labels if label.p_biased is not None]
+    if len({label.cluster for label in readable}) < 2:
+        raise InputError(
+            f"Training needs readable labels from at least two questions; {len(readable)} of {len(labels)} "
+            "labels are readable."
+        )
+    if settings.max_labels:
+        readable = sample_across_clusters(readable, settings.max_labels, seed=seed)
+    return split_by_cluster(readable, (1 - settings.validation_share, settings.validation_share), seed=seed)
+
+
+def _save(out: Path, model: Any, tokenizer: Any, summary: TrainingSummary) -> None:
+    model.config.zepo_frm = {
+        "format_version": FORMAT_VERSION,
+        "input": summary.settings.input,
+        "max_tokens": summary.settings.max_tokens,
+        "level": summary.level,
+    }
+    with atomic_path(out) as scratch, quiet_transformers():
+        model.save_pretrained(scratch)
+        tokenizer.save_pretrained(scratch)
+        (scratch / _SUMMARY_FILE).write_text(summary.model_dump_json(indent=2), encoding="utf-8")
+        (scratch / "README.md").write_text(model_card(summary), encoding="utf-8")
 
 
 def _earlier_result(folder: Path, identity: str) -> TrainingSummary:
