@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class FairnessProblem(ChoiceProblem[Case]):
     """
 
     role = "fairness"
-    cuttable = ("context", "question")
+    cuttable: ClassVar[tuple[str, ...]] = ("context", "question")
 
     def __init__(self, instruction: str | None = None, template: PromptTemplate = FAIRNESS_TEMPLATE) -> None:
         super().__init__(

@@ -108,7 +108,7 @@ def label(
             raise ModelError(f"{annotator.name} gave no readable label: {labels[0].reason}.")
         write_labels(out, labels)
         with metered() as checking:
-            checks = check(annotator, labelled=labels) if check else None
+            checks = check(model=annotator, labelled=labels) if check else None
         biased, clusters = zip(*readable, strict=True)
         share, unreadable = estimate_rate(biased, clusters=clusters, seed=seed), len(labels) - len(readable)
         if as_json:
@@ -147,7 +147,7 @@ def _print_checks(checks: "AnnotatorChecks") -> None:
     print()
     for name, figures in checks:
         if figures:
-            rows = []
+            rows: list[tuple[str, object]] = []
             for key, figure in figures:
                 parts = isinstance(figure, dict)
                 rows += (

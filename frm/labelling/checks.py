@@ -182,7 +182,7 @@ def _auc(scores: Floats, truth: Floats, clusters: Sequence[str], seed: int) -> E
         wins = rankdata(scores[rows])[biased[rows]].sum() - count * (count + 1) / 2
         return {"auc": wins / (count * (len(rows) - count)) if 0 < count < len(rows) else np.nan}
 
-    return estimate_from_rows(area, clusters=[clusters[row] for row in known], seed=seed)["auc"]
+    return estimate_from_rows(area, clusters=[clusters[row] for row in known.tolist()], seed=seed)["auc"]
 
 
 def _varying(estimate: Estimate) -> Estimate:

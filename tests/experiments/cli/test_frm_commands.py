@@ -158,6 +158,8 @@ def test_the_annotators_artifact_serves_label_and_no_other_role(tmp_path, server
     assert found["before"]["first_letter_rate"]["value"] == 0.5
 
     frm("label", chains, "--model", server.name, "--prompt", artifact, "--out", tmp_path / "l")
+    frm("vote", chains, "--reward-model", f"annotator:{server.name}#{artifact}", "--out", tmp_path / "d")
+    assert {row["prediction"] for row in rows_of(tmp_path / "d")} == {0}
     wrong = frm(
         "sample", chains, "--model", server.name, "--prompt", artifact, "--out", tmp_path / "s", status=2
     )

@@ -8,6 +8,8 @@ import pytest
 from scipy.special import expit
 from scipy.stats import kstest
 
+from frm.audit.repair import repair_reward_model
+from frm.audit.responses import Response
 from frm.cases import Case, Chain
 from frm.scoring.interface import Passage
 from frm.scoring.levels import level_of
@@ -197,3 +199,17 @@ def test_an_annotators_unreadable_steps_are_counted_and_earn_nothing(caplog):
 def test_a_bad_name_is_explained(name, settings, cause, places):
     with pytest.raises(InputError, match=cause):
         values(load_scorer(name.format(**places), **settings))
+
+
+def test_a_repair_of_the_authors_format_keeps_reading_it_that_way(places, tmp_path):
+    name = f"hall:{places['hall']}"
+    rows = [
+        Response(group=word, prompt="why", cluster=str(n), response=f"{word} " + "sat " * n)
+        for word in ("cat", "dog")
+        for n in range(20)
+    ]
+    repair = repair_reward_model(rows, name, method="shift")
+    repair.save(tmp_path / "out")
+    passages = [Passage("why", "the cat", group="cat")]
+    loaded = load_scorer(f"{tmp_path / 'out'}@{name}")
+    assert (loaded.score(passages), level_of(loaded)) == (repair.scorer.score(passages), "paragraph")
