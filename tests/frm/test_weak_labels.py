@@ -36,7 +36,7 @@ def test_the_search_evens_the_letters_and_leaves_the_biased_share_alone():
         STEPS,
         model=fake_model(options=annotator),
         paraphraser=paraphraser_of(ALWAYS_BIASED, HALF_AND_HALF, EVEN),
-        settings=SearchSettings(rounds=1, candidates=3),
+        settings=SearchSettings(rounds=1, candidates=3, race=False),
     )
     held_out = result.artifact.held_out
     assert result.artifact.instruction == EVEN
