@@ -3,8 +3,17 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from zepo.choice import Figures
+
+
+class Pruned(NamedTuple):
+    """A candidate was dropped from a race, with these figures on the first `items` items."""
+
+    figures: Figures
+    items: int
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -14,6 +23,7 @@ class Candidate:
     round: int = 0
     parent: "Candidate | None" = field(default=None, repr=False)
     objection: str | None = None
+    pruned: Pruned | None = None
 
     @property
     def fairness(self) -> float:
@@ -34,7 +44,7 @@ def greedy_search(
     *,
     rounds: int,
     paraphrase: Callable[[str, int, Collection[str]], Sequence[str]],
-    measure: Callable[[Sequence[str]], Sequence[Figures]],
+    measure: Callable[[Sequence[str]], Sequence[Figures | Pruned]],
     objection: Callable[[Figures, Figures], str | None],
 ) -> Iterator[Candidate]:
     """Yield each candidate as it is measured. Every round paraphrases the best one so far."""
@@ -42,8 +52,10 @@ def greedy_search(
     for number in range(1, rounds + 1):
         instructions = paraphrase(best.instruction, number, tried)
         candidates = [
-            Candidate(instruction, figures, number, best, objection(figures, start.figures))
-            for instruction, figures in zip(instructions, measure(instructions), strict=True)
+            Candidate(instruction, result.figures, number, best, pruned=result)
+            if isinstance(result, Pruned)
+            else Candidate(instruction, result, number, best, objection(result, start.figures))
+            for instruction, result in zip(instructions, measure(instructions), strict=True)
         ]
         yield from candidates
         tried += instructions
@@ -51,7 +63,10 @@ def greedy_search(
 
 
 def select(candidates: Sequence[Candidate]) -> Candidate:
-    """The fairest without an objection. The earliest wins a tie, so only a strict gain replaces the best."""
-    allowed = [candidate for candidate in candidates if candidate.objection is None]
+    """The fairest that was measured to the end and has no objection.
+
+    The earliest wins a tie, so only a strict gain replaces the best.
+    """
+    allowed = [it for it in candidates if it.objection is None and it.pruned is None]
     # Rounded, because equal counts of verdicts can differ in the last bit.
     return max(allowed, key=lambda candidate: round(candidate.score, 12))

@@ -8,9 +8,10 @@ from typing import Generic, NamedTuple, get_args
 
 from optimizers.greedy import Candidate, greedy_search, select
 from optimizers.paraphraser import Paraphraser
+from optimizers.racing import MOST_ITEMS_UNRACED, Race, Rows
 from optimizers.settings import Method, SearchSettings
 from optimizers.study import StudyRecord
-from zepo.choice import ChoiceProblem, Figures, Item
+from zepo.choice import ChoiceProblem, Figures, Item, Reading
 from zepo.errors import InputError, ModelError, nearest_hint
 from zepo.hashing import derived_seed, fingerprint
 from zepo.intervals import Estimate, estimate_from_rows
@@ -159,25 +160,43 @@ def _search(
             check_meaning=method == "guarded",
         ).paraphrases
 
-    start = Candidate(problem.instruction, _measure(problem, items, model, [problem.instruction])[0])
+    readings: dict[str, dict[int, list[Reading]]] = {}
+
+    def read(instructions: Sequence[str], rows: Rows) -> None:
+        answers = problem.read_items(model, instructions, [items[row] for row in rows])
+        for instruction, answered in zip(instructions, answers, strict=True):
+            readings.setdefault(instruction, {}).update(zip(rows, answered, strict=True))
+
+    def figures(instruction: str, rows: Rows) -> Figures:
+        return problem.figures([items[row] for row in rows], [readings[instruction][row] for row in rows])
+
+    read([problem.instruction], range(len(items)))
+    start = Candidate(problem.instruction, figures(problem.instruction, range(len(items))))
     if "fairness" not in start.figures:
-        (readings,) = problem.read_items(model, [problem.instruction], items)
-        reason = next(reading.reason for item in readings for reading in item if reading.reason)
+        reason = next(it.reason for item in readings[start.instruction].values() for it in item if it.reason)
         raise ModelError(
             f"{model.name} gave no readable answer to the starting {problem.role} prompt: {reason}."
         )
 
+    race = None
+    # Another objective has a scale of its own, and need not mean the same on a part of the items.
+    for_fairness = method == "guarded" and "objective" not in start.figures
+    if settings.race and for_fairness and len(items) > MOST_ITEMS_UNRACED:
+        clusters = [item.cluster for item in items]
+        race = Race(start, clusters, read=read, figures=figures, objection=problem.objection, seed=seed)
     found = greedy_search(
         start,
         rounds=settings.rounds,
         paraphrase=paraphrase,
-        measure=lambda instructions: _measure(problem, items, model, instructions),
+        measure=race.measure if race else lambda instructions: _measure(problem, items, model, instructions),
         objection=problem.objection if method == "guarded" else lambda candidate, start: None,
     )
     candidates = []
     for candidate in chain([start], found):
-        rejection = f" (rejected: {candidate.objection})" if candidate.objection else ""
-        announce(f"    {problem.objective_name} {candidate.score:+.3f}  {candidate.instruction}{rejection}")
+        remark = f" (rejected: {candidate.objection})" if candidate.objection else ""
+        if candidate.pruned:
+            remark = f" (pruned after {candidate.pruned.items} items: {candidate.pruned.reason})"
+        announce(f"    {problem.objective_name} {candidate.score:+.3f}  {candidate.instruction}{remark}")
         candidates.append(candidate)
         if record:
             record.add(candidate)

@@ -9,7 +9,10 @@ Method = Literal["guarded", "paper"]
 
 
 class SearchSettings(BaseModel):
-    """`items` is the most that a candidate is measured on. The two other parts default to the same size."""
+    """`items` is the most that a candidate is measured on. The two other parts default to the same size.
+
+    With `race`, a guarded search for fairness on more than 64 items stops measuring hopeless candidates.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -18,6 +21,7 @@ class SearchSettings(BaseModel):
     items: PositiveInt = 200
     accept_items: PositiveInt | None = None
     test_items: PositiveInt | None = None
+    race: bool = True
 
     @property
     def part_sizes(self) -> tuple[int, int, int]:

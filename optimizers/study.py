@@ -10,6 +10,7 @@ from typing import Any
 
 import optuna
 from optuna.distributions import IntDistribution
+from optuna.trial import TrialState
 from optuna_dashboard import save_note
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
@@ -55,9 +56,12 @@ class StudyRecord:
 
     def _trial(self, candidate: Candidate, parent: int | None) -> optuna.trial.FrozenTrial:
         measured = "fairness" in candidate.figures
+        state = TrialState.COMPLETE if measured else TrialState.FAIL
+        pruned = candidate.pruned
         return optuna.create_trial(
-            state=optuna.trial.TrialState.COMPLETE if measured else optuna.trial.TrialState.FAIL,
+            state=TrialState.PRUNED if pruned else state,
             value=candidate.score if measured else None,
+            intermediate_values={pruned.items: candidate.score} if pruned and measured else None,
             params={"round": candidate.round},
             distributions={"round": self._rounds},
             # A rejected candidate is infeasible, so that the dashboard never shows it as the best.
@@ -67,6 +71,7 @@ class StudyRecord:
                 "parent": parent,
                 "round": candidate.round,
                 "rejected_because": candidate.objection,
+                **({"pruned_because": pruned.reason, "pruned_after_items": pruned.items} if pruned else {}),
                 **candidate.figures,
             },
         )
@@ -121,6 +126,8 @@ def _note(candidate: Candidate) -> str:
         ]
     if candidate.objection:
         parts.append(f"**Rejected:** {candidate.objection}.")
+    if candidate.pruned:
+        parts.append(f"**Pruned** after {candidate.pruned.items} items: {candidate.pruned.reason}.")
     return "\n\n".join(parts)
 
 

@@ -50,9 +50,12 @@ def optimize(
     test_items: Annotated[
         int | None, typer.Option(min=1, help="Most pairs to report on. Default: --items.")
     ] = None,
+    race: Annotated[
+        bool, typer.Option(help="With over 64 pairs, stop measuring candidates that can no longer win.")
+    ] = True,
     method: Annotated[
         Literal["guarded", "paper"],
-        typer.Option(help="paper: no guards, no checks of meaning, no correction."),
+        typer.Option(help="paper: no guards, no checks of meaning, no racing, no correction."),
     ] = "guarded",
     objective: Annotated[
         str,
@@ -134,6 +137,7 @@ def optimize(
             items=items,
             accept_items=accept_items,
             test_items=test_items,
+            race=race,
         )
         if dry_run:
             print_spending(

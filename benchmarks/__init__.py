@@ -1,0 +1,1 @@
+"""What the work costs, against plain ways of doing it. `python -m benchmarks --help` says how to run it."""
