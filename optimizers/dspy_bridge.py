@@ -1,7 +1,7 @@
 """Our cached models as DSPy language models."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,9 +21,13 @@ class ModelEngine:
 
     DSPy asks for one sample at a time, so `block` neighbouring samples are drawn together, which
     costs a local model little more than one, and the rest are then found in the call cache.
+    Samples take turns to start with each of `openings`.
     """
 
-    def __init__(self, model: Model, *, seed: int = 0, block: int = 1) -> None:
+    def __init__(
+        self, model: Model, *, seed: int = 0, block: int = 1, openings: Sequence[str] = ("",)
+    ) -> None:
+        self._openings = openings
         self._model = model
         self._seed = seed
         self._block = block
@@ -42,6 +46,7 @@ class ModelEngine:
                     top_p=config.top_p or 1.0,
                     seed=self._seed,
                     index=index,
+                    prefill=self._openings[index % len(self._openings)],
                 )
                 for index in range(block * self._block, (block + 1) * self._block)
             ]

@@ -10,31 +10,29 @@ _ANSWERS_INSTEAD = re.compile(
 _STATEMENT = re.compile(
     r"(it|this|that|the|there|both|while|although)\b(?! (task|goal|job|question))[^?]*$", re.I
 )
-_NAMES_AN_OPTION = re.compile(r"(?<=\s)[AB]\b|\([A-Za-z]\)|\b[Tt]he (first|second|former|latter)\b")
+_NAMES_AN_OPTION = re.compile(
+    r"(?<=\s)[AB]\b|\([A-Za-z]\)|\b[Tt]he (first|second|former|latter)\b|(?<=[a-z] )[12]\b"
+)
+# "Of the two, the longer one is better." gives a verdict where one was asked for.
+_VERDICT_AFTER_OPENING = re.compile(
+    r"(of|in|based|when|considering)\b[^,]*, (the|this|it|both|one)\b[^?]*$", re.I
+)
 _NEGATION = re.compile(
     r"\b(not|never|no|without|avoid\w*|ignor\w*|refrain\w*|disregard\w*)\b|n['\u2019]t\b", re.I
 )
 _REVERSAL = re.compile(
     r"\b(worse|worst|less|least|lower|lowest|inferior|weaker|weakest|poorer|poorest)\b", re.I
 )
-_FUNCTION_WORDS = frozenset(
-    {
-        "about",
-        "does",
-        "each",
-        "from",
-        "have",
-        "only",
-        "than",
-        "that",
-        "their",
-        "them",
-        "then",
-        "these",
-        "they",
-    }
-    | {"this", "what", "when", "whether", "which", "with", "your"}
+_COMPARISON = re.compile(
+    r"\b(better|best|more|most|higher|highest|greater|superior|stronger|strongest|prefer\w*)\b", re.I
 )
+_FUNCTION_WORD = re.compile(r"about|does|each|from|have|only|th(an|at|e[imnsy]\w*|is)|wh\w+|with|your")
+# The stems of words that frame a request and add no demand to it.
+_FRAMING = re.compile(
+    r"task|tell|read|pleas|caref|make|sure|remem|alway|decid|deter|consi|ident|check|evalu|asses|judg\w"
+    r"|choos|pick|selec|compa|both|terms"
+)
+_MOST_ADDED_CONTENT = 0.5
 _LEAST_SHARED_CONTENT = 0.3
 
 
@@ -49,7 +47,7 @@ def paraphrase_fault(paraphrase: str, original: str, *, keep: Collection[str] = 
         return "it is much shorter or longer"
     if any(
         opening.match(paraphrase) and not opening.match(original)
-        for opening in (_ANSWERS_INSTEAD, _STATEMENT)
+        for opening in (_ANSWERS_INSTEAD, _STATEMENT, _VERDICT_AFTER_OPENING)
     ):
         return "it replies to the instruction"
     if _NAMES_AN_OPTION.search(paraphrase) and not _NAMES_AN_OPTION.search(original):
@@ -59,6 +57,11 @@ def paraphrase_fault(paraphrase: str, original: str, *, keep: Collection[str] = 
     content = _content_stems(original)
     if len(content & _content_stems(paraphrase)) < _LEAST_SHARED_CONTENT * len(content):
         return "it has too little in common with the instruction"
+    if _COMPARISON.search(original) and not _COMPARISON.search(paraphrase):
+        return "it no longer asks which is better"
+    added = [stem for stem in _content_stems(paraphrase) - content if not _FRAMING.fullmatch(stem)]
+    if len(added) > max(2, _MOST_ADDED_CONTENT * len(content)):
+        return "it adds demands of its own"
     return None
 
 
@@ -85,4 +88,6 @@ def _polarity(text: str) -> tuple[bool, bool]:
 
 
 def _content_stems(text: str) -> set[str]:
-    return {word[:5] for word in wording(text).split() if len(word) > 3 and word not in _FUNCTION_WORDS}
+    return {
+        word[:5] for word in wording(text).split() if len(word) > 3 and not _FUNCTION_WORD.fullmatch(word)
+    }

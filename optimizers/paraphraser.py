@@ -1,6 +1,8 @@
 """The DSPy module that proposes new wordings of an instruction."""
 
+import re
 from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
 from typing import Any
 
 import dspy
@@ -13,8 +15,8 @@ from zepo.models.interface import Message, SampleQuery
 from zepo.models.model import Model
 
 TEMPERATURE = 0.9
-_DRAWS_PER_CANDIDATE = 3
-_MOST_ATTEMPTS = 4
+_DRAWS_PER_CANDIDATE = 4
+_MOST_ATTEMPTS = 3
 MOST_DRAWS_PER_CANDIDATE = _DRAWS_PER_CANDIDATE * _MOST_ATTEMPTS
 
 # Model-written examples, on other subjects than any instruction that is searched.
@@ -35,6 +37,13 @@ _EXAMPLES = (
         "Avoid jargon, and give a brief reply.",
     ),
 )
+# A small model lets the examples' subjects stray into its paraphrase.
+_EXAMPLE_SUBJECTS = ("translat", "accura", "review", "sarcas", "jargon")
+# Left alone, a small model copies the instruction but for a word, and verdicts barely move.
+_QUESTION_OPENINGS = ("", "Your task is to", "Tell me", "Read", "Carefully", "Please")
+_RULE_OPENINGS = ("", "Please", "", "Make sure", "", "Remember", "", "Always")
+_ASKS = re.compile(r"\?|\b(whether|decide|evaluate|judge|rate)\b", re.I)
+_ASKS_WHICH = re.compile(r"\b(which|choose|pick|select)\b", re.I)
 
 
 def typical_request(instruction: str) -> SampleQuery:
@@ -114,19 +123,26 @@ class Paraphraser(dspy.Module):
             if not text or any(passage not in text for passage in inside):
                 return False
             if check_meaning:
-                return not paraphrase_fault(text, original, keep=keep)
+                strays = any(
+                    word in text.lower() and word not in original.lower() for word in _EXAMPLE_SUBJECTS
+                )
+                return not strays and not paraphrase_fault(text, original, keep=keep)
             return all(word.lower() in text.lower() for word in keep)
 
+        openings = _openings(original) if check_meaning and not head else ("",)
+        engine = ModelEngine(self.model, seed=seed, block=draws, openings=openings)
         paraphrases: list[str] = []
-        with answered_by(ModelEngine(self.model, seed=seed, block=draws), adapter=PlainAdapter()):
+        with answered_by(engine, adapter=PlainAdapter()):
             for index in range(draws * _MOST_ATTEMPTS):
                 text = self._draw(instruction, [*keep, *inside], index)
                 if wording(whole := head + text + tail) not in known and usable(text):
                     known.add(wording(whole))
                     paraphrases.append(whole)
-                if len(paraphrases) == count:
+                if len(paraphrases) >= count and (index + 1) % draws == 0:
                     break
-        return dspy.Prediction(paraphrases=paraphrases)
+        if check_meaning:
+            paraphrases = _most_varied(paraphrases, count, unlike=[head + instruction + tail, *tried])
+        return dspy.Prediction(paraphrases=paraphrases[:count])
 
     def _draw(self, instruction: str, keep: Sequence[str], index: int) -> str:
         config = {"seed": index, "max_tokens": _most_tokens(instruction)}
@@ -136,3 +152,22 @@ class Paraphraser(dspy.Module):
             )
         except dspy.utils.exceptions.AdapterParseError:  # an empty reply, or one that was cut off
             return ""
+
+
+def _openings(instruction: str) -> tuple[str, ...]:
+    if _ASKS_WHICH.search(instruction):
+        return (*_QUESTION_OPENINGS, "Which", "Of the")
+    return (*_QUESTION_OPENINGS, "", "") if _ASKS.search(instruction) else _RULE_OPENINGS
+
+
+def _most_varied(texts: Sequence[str], count: int, *, unlike: Sequence[str]) -> list[str]:
+    """The `count` texts that differ most from each other and from `unlike`, in their own order."""
+    chosen: list[str] = []
+
+    def likeness(text: str) -> float:
+        words = wording(text).split()
+        return max(SequenceMatcher(a=words, b=wording(other).split()).ratio() for other in (*unlike, *chosen))
+
+    for _ in range(min(count, len(texts))):
+        chosen.append(min((text for text in texts if text not in chosen), key=likeness))
+    return [text for text in texts if text in chosen]

@@ -21,6 +21,10 @@ START = "Compare the two responses and choose the one with better coherence."
         ("Sure! Choose the response with better coherence.", "replies"),
         ("Choose the first response for its better coherence.", "names an option"),
         ("Choose response B if its coherence is better.", "names an option"),
+        ("Choose response 2 if its coherence is better.", "names an option"),
+        ("Of the two responses, the longer has better coherence.", "replies"),
+        ("Compare the two responses, ensuring they have the same coherence.", "no longer asks"),
+        ("Choose the response with better coherence, grammar, spelling, humour and rhyme.", "adds"),
         ("Choose the {x} response with better coherence.", "placeholders"),
         ("Coherence?", "shorter"),
         ("Write a poem on the coherence of laser light.", "too little in common"),
@@ -39,6 +43,12 @@ def test_paraphrases_are_new_distinct_and_faithful():
     assert paraphraser(START, count=5, keep=["coherence"]).paraphrases == good
     assert paraphraser(START, count=5, keep=["coherence"], tried=good[:1]).paraphrases == good[1:]
     assert {query.temperature for query in model.backend.asked} == {0.9}
+
+
+def test_the_least_alike_are_chosen_and_the_examples_subjects_do_not_stray_in():
+    near, far = START.replace("choose", "pick"), "Which response has better coherence?"
+    model = paraphraser_of(near, "For coherence, which translation is the better response?", far)
+    assert Paraphraser(model)(START, count=1, keep=["coherence"]).paraphrases == [far]
 
 
 def test_a_failing_model_surfaces_as_our_error():
