@@ -109,6 +109,10 @@ class ServedBackend:
         echoed = self.capabilities().prefill_echoed
         # Sorting puts prompts with a common start side by side, where the server's prefix cache has it.
         order = sorted(range(len(queries)), key=lambda at: (queries[at].messages, queries[at].prefill))
+        if slots := self.capabilities().slots:
+            # Neighbours sent together would land in different slots, so each slot gets a stretch of its own.
+            stretch = math.ceil(len(order) / min(slots, self._connection.concurrency))
+            order = [position for turn in range(stretch) for position in order[turn::stretch]]
         bodies = (self._body(queries[position]) for position in order)
         for sent, completion in self._connection.post_many(
             "chat/completions", bodies, read=Completion.parse, on_refusal=Completion.from_refusal

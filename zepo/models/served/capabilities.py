@@ -15,7 +15,10 @@ CONTINUE_FLAGS = {"continue_final_message": True, "add_generation_prompt": False
 
 
 class Capabilities(BaseModel):
-    """`settings` are the sampling settings that are accepted; `top_logprobs` is 0 without logprobs."""
+    """`settings` are the sampling settings that are accepted; `top_logprobs` is 0 without logprobs.
+
+    `slots` is how many requests the server runs at once, if each has a prefix cache of its own.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -29,6 +32,7 @@ class Capabilities(BaseModel):
     thinks: bool = False
     template_tokens: int = 0
     context_tokens: int | None = None
+    slots: int | None = None
 
     def request(self, *, length: int, logprobs: bool, **settings: float) -> Json:
         """The fields of a request, without those that would be refused."""

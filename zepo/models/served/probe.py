@@ -32,7 +32,8 @@ def probe(connection: Connection) -> Capabilities:
     )
     if completion.tokens and not found.thinks:
         found = _with_prefill(connection, found, completion.tokens.prompt)
-    return _changed(found, context_tokens=_context_tokens(connection))
+    stated = _stated(connection)
+    return _changed(found, context_tokens=_context_tokens(stated), slots=_slots(connection, stated))
 
 
 def _accepted_settings(connection: Connection) -> tuple[Capabilities, Completion]:
@@ -75,17 +76,30 @@ def _with_prefill(connection: Connection, found: Capabilities, question_tokens: 
     return found
 
 
-def _context_tokens(connection: Connection) -> int | None:
-    """vLLM, SGLang, llama.cpp and some gateways state it in their list of models. OpenAI does not."""
+def _stated(connection: Connection) -> Json:
+    """What the server's list of models says of this one."""
     with suppress(ModelError, LookupError, TypeError, AttributeError):
         models = connection.get("models")["data"]
         named = [model for model in models if model.get("id") == connection.model]
         for model in named or (models if len(models) == 1 else []):
-            stated = (model.get("meta") or {}) | model
-            for field in ("max_model_len", "n_ctx", "context_length", "context_window"):
-                if isinstance(stated.get(field), int) and stated[field] > 0:
-                    return stated[field]
+            return (model.get("meta") or {}) | model
+    return {}
+
+
+def _context_tokens(stated: Json) -> int | None:
+    """vLLM, SGLang, llama.cpp and some gateways state it. OpenAI does not."""
+    return _positive(stated, "max_model_len", "n_ctx", "context_length", "context_window")
+
+
+def _slots(connection: Connection, stated: Json) -> int | None:
+    with suppress(ModelError, AttributeError):
+        if stated.get("owned_by") == "llamacpp":
+            return _positive(connection.get("/props"), "total_slots")
     return None
+
+
+def _positive(stated: Json, *fields: str) -> int | None:
+    return next((value for value in map(stated.get, fields) if isinstance(value, int) and value > 0), None)
 
 
 def _ask(connection: Connection, trial: Capabilities, changes: Json | None = None) -> Completion:

@@ -10,6 +10,7 @@ from zepo.models.cache import CallCache, cache_dir
 from zepo.models.interface import Message, OptionQuery, SampleQuery
 from zepo.models.loading import load_model
 from zepo.models.replies import CUT_OFF_WHILE_THINKING
+from zepo.models.served.workers import run_concurrently
 
 ODDS = {"A": 0.6, "B": 0.3, "The": 0.1}
 QUIRKS = {
@@ -112,6 +113,22 @@ def test_prefill_is_used_only_where_it_is_continued(prefill):
         (reply,) = load_model(server.name).sample([request(prefill="Now")])
     assert reply.text == ("Now go on" if prefill else " go on")
     assert server.calls[0]["messages"][-1]["role"] == ("assistant" if prefill else "user")
+
+
+@pytest.mark.parametrize(("owner", "sent"), [("llamacpp", "xyxyx"), ("vllm", "xxxyy")])
+def test_each_slot_of_llama_cpp_is_sent_a_stretch_of_its_own(owner, sent, monkeypatch):
+    routes = {
+        "/v1/models": lambda body: {"data": [{"id": "mock", "owned_by": owner}]},
+        "/props": lambda body: {"total_slots": 2},
+    }
+    # One at a time, so that they arrive in the order in which they were sent.
+    monkeypatch.setattr(
+        "zepo.models.served.connection.run_concurrently",
+        lambda work, items, limit: run_concurrently(work, items, limit=1),
+    )
+    with MockServer(routes=routes) as server:
+        load_model(server.name).score_options([question(text) for text in ["x1", "y1", "x2", "y2", "x3"]])
+    assert "".join(call["messages"][0]["content"][0] for call in server.calls) == sent
 
 
 def test_prompts_with_a_common_start_are_sent_together():
