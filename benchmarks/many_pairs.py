@@ -14,9 +14,8 @@ import tempfile
 from collections import deque
 from pathlib import Path
 
+from benchmarks.harness import ZEPO
 from tests.mock_server import MockServer
-
-ZEPO = (sys.executable, "-c", "from experiments.cli.zepo_app import app; app()")
 
 
 def save_pairs(path: Path, count: int) -> None:

@@ -1,0 +1,57 @@
+"""A whole 5 x 5 search, against scoring every candidate on every pair with a plain loop."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from benchmarks.harness import Line, Options, short_name, timed
+from benchmarks.inputs import ListedWordings, documents, loaded, option_queries
+from benchmarks.plain import PlainModel
+from optimizers.search import optimize
+from zepo.judging.pairs import Pair
+from zepo.judging.problem import JudgeProblem
+from zepo.models.model import Model
+from zepo.models.usage import metered
+
+
+def measure(options: Options) -> Iterator[Line]:
+    articles = documents(options, "newsroom", options.size(20, smoke=3))
+    pairs, model = list(chain(*articles)), loaded(options.judge)
+    writer = Model(ListedWordings())
+    with metered() as usage:
+        found, seconds = timed(lambda: optimize(JudgeProblem(), pairs, model=model, paraphraser=writer))
+    model.close()
+
+    plain, tried = PlainModel(options.judge), [candidate.instruction for candidate in found.candidates]
+
+    def prompts(instructions: Sequence[str], part: Sequence[Pair]) -> list[list[int]]:
+        return [plain.tokens(query) for query in option_queries(model, instructions, part)]
+
+    def tokens(instructions: Sequence[str], part: Sequence[Pair]) -> int:
+        """Only the instruction differs, so the others' lengths follow from one pair."""
+        shown = prompts(instructions[:1], part)
+        lengths = [len(prompts([text], part[:1])[0]) for text in instructions]
+        return sum(sum(map(len, shown)) + len(shown) * (length - lengths[0]) for length in lengths)
+
+    sample = plain.sample_of(prompts(tried[:1], pairs), options.size(8, smoke=2))
+    published, same_pairs = (sample.seconds_a_token * tokens(tried, it) for it in (pairs, found.parts.search))
+    fairness = [candidate.fairness for candidate in found.candidates]
+    pruned = sum(candidate.pruned is not None for candidate in found.candidates)
+    yield Line.of_ratio(
+        f"A whole 5 x 5 search on {len(articles)} NewsRoom articles, {short_name(options.judge)}",
+        "the published loop: every candidate on every pair",
+        published / seconds,
+        30,
+        f"{seconds:.0f} s and {usage.calls:,} calls, against {published:.0f} s and "
+        f"{2 * len(tried) * len(pairs):,}. The loop was timed on {len(sample.log_odds)} prompts, and scaled "
+        f"by tokens. Paraphrases come from a list. {pruned} of {len(tried) - 1} were pruned, and fairness "
+        f"ran from {min(fairness):.2f} to {max(fairness):.2f}; equally unfair candidates are the easiest to "
+        "prune.",
+    )
+    yield Line.of_ratio(
+        "the same",
+        "that loop on the search part alone",
+        same_pairs / seconds,
+        None,
+        f"We search on {len(found.parts.search)} of the {len(pairs)} pairs, and keep the others to accept "
+        "and to report on. This line leaves that saving out, while our time still includes all three parts.",
+    )
