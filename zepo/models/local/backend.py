@@ -1,6 +1,5 @@
 """A causal or encoder-decoder model run through transformers."""
 
-import gc
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,6 +8,7 @@ from zepo.errors import InputError
 from zepo.models.checkpoint import Checkpoint
 from zepo.models.interface import Message, OptionQuery, OptionReply, SampleQuery, SampleReply
 from zepo.models.local.encoding import PromptEncoder
+from zepo.models.local.memory import release_freed_memory
 from zepo.models.local.settings import number_format, prefix_memory
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class LocalBackend:
 
     def close(self) -> None:
         if self.__dict__.pop("_runner", None) is not None:
-            gc.collect()
+            release_freed_memory()
 
     @cached_property
     def _encoder(self) -> PromptEncoder:
@@ -86,6 +86,7 @@ class LocalBackend:
         auto_class = AutoModelForSeq2SeqLM if self._encoder_decoder else AutoModelForCausalLM
         int8 = self._dtype == "int8"
         chosen = {} if self._dtype == "auto" else {"dtype": "float32" if int8 else self._dtype}
+        release_freed_memory()
         model = self._checkpoint.load(auto_class, **chosen)
         prefix_bytes = prefix_memory(model.get_memory_footprint())
         return Runner(pack_for_cpu(model, int8=int8), prefix_bytes=prefix_bytes)

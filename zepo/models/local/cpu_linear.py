@@ -1,15 +1,13 @@
 """Linear layers whose weights are laid out once for oneDNN, in floating point or in 8 bits."""
 
-import ctypes
-import mmap
 import platform
-import sys
 from collections import Counter
 from typing import Any
 
 import torch
 
 from zepo.errors import InputError
+from zepo.models.local.memory import discard_pages
 
 # Others may read a layer's weight without calling the layer, which a packed weight does not allow.
 _PACKABLE = {"bert", "gemma2", "gemma3_text", "gpt2", "llama", "mistral", "phi3", "qwen2", "qwen3", "t5"}
@@ -81,17 +79,10 @@ def pack_for_cpu(model: Any, *, int8: bool = False) -> Any:
         elif type(layer) is torch.nn.Linear:
             rounded = int8 and not path.endswith(_OUTLIER_INPUTS)
             model.set_submodule(path, _Int8Linear(layer) if rounded else _PackedLinear(layer, model.dtype))
+            # As part of the mapped file, the replaced weights would double the memory in use.
             if holders[layer.weight.data_ptr()] == 1:
-                _discard(layer.weight)
+                discard_pages(layer.weight.data_ptr(), layer.weight.nbytes)
     return model
-
-
-def _discard(weight: torch.Tensor) -> None:
-    """Give up a replaced weight's pages. As part of the mapped file they would double the memory in use."""
-    start = -(-weight.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
-    length = (weight.data_ptr() + weight.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
-    if sys.platform == "linux" and length > 0:
-        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)
 
 
 def _can_pack(model: Any) -> bool:
