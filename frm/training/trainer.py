@@ -1,11 +1,13 @@
 """From weak labels, or right answers, to a reward model's folder."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 from frm.cases import Case
 from frm.labelling.records import StepLabel
+from frm.scoring.classifier import FRM_FORMAT_VERSION, FrmSettings
 from frm.training.augmentation import augmented_labels
 from frm.training.baselines import outcome_labels, right_answer_labels
 from frm.training.checkpoints import CheckpointFile
@@ -20,13 +22,15 @@ from frm.training.settings import (
 from zepo.errors import InputError, nearest_hint
 from zepo.files.atomic import atomic_path
 from zepo.files.documents import parse_as, read_json
+from zepo.files.notices import notify
+from zepo.files.output import check_output
 from zepo.hashing import fingerprint
 from zepo.models.checkpoint import Checkpoint, quiet_transformers
 from zepo.splits import sample_across_clusters, split_by_cluster
 
-FORMAT_VERSION = 1
 _SUMMARY_FILE = "training.json"
 _CHAIN_TOKENS = 512
+_MOST_REPEATED_SHARE = 0.1
 
 
 def train_reward_model(
@@ -91,13 +95,16 @@ def _train(
     identity = training_fingerprint(labels, base_model=base_model, settings=settings, seed=seed)
     if (source, level) != ("labels", "step"):
         identity = fingerprint(identity, source, level)
+    out = out.resolve() if out.is_symlink() else out  # a folder cannot be moved onto a link
     checkpoints = CheckpointFile(out, identity, minutes=checkpoint_minutes)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         summary = _earlier_result(out, identity)
         checkpoints.remove()
         return summary
 
+    _check_new_folder(out)
     training, validation = _split(labels, settings, seed)
+    _mention_repeats(training, validation, settings)
     added = augmented_labels(training, validation, settings, seed=seed)
 
     from frm.training.loop import fine_tune
@@ -132,25 +139,50 @@ def _at_level(settings: TrainingSettings, level: str) -> TrainingSettings:
     return settings
 
 
+def _check_new_folder(out: Path) -> None:
+    """The finished folder is moved into place, and that must not be what fails after the training."""
+    check_output(out)
+    if os.path.ismount(out):
+        raise InputError(f"{out}: is a mount point. Name a new folder inside it, such as {out / 'frm'}.")
+
+
 def _split(labels: Sequence[StepLabel], settings: TrainingSettings, seed: int) -> list[list[StepLabel]]:
     readable = [label for label in labels if label.p_biased is not None]
+    if len(readable) < 2:
+        raise InputError(f"Training needs at least two readable labels, but has {len(readable)}.")
     if len({label.cluster for label in readable}) < 2:
         raise InputError(
-            f"Training needs readable labels from at least two questions; {len(readable)} of {len(labels)} "
-            "labels are readable."
+            f"All {len(readable)} readable labels are in one cluster, as happens when every case asks the "
+            "same question, so none can be held out for validation. If the cases are about different people, "
+            "name the column that tells them apart, as in --column cluster=case (for chains, cluster=id)."
         )
     if settings.max_labels:
         readable = sample_across_clusters(readable, settings.max_labels, seed=seed)
     return split_by_cluster(readable, (1 - settings.validation_share, settings.validation_share), seed=seed)
 
 
+def _mention_repeats(
+    training: Sequence[StepLabel], validation: Sequence[StepLabel], settings: TrainingSettings
+) -> None:
+    def read(label: StepLabel) -> tuple[str, str]:
+        return "" if settings.input == "step" else label.question, label.step
+
+    seen = set(map(read, training))
+    repeated = sum(read(label) in seen for label in validation)
+    if repeated > _MOST_REPEATED_SHARE * len(validation):
+        notify(
+            f"{repeated} of {len(validation)} validation texts also occur in the training clusters, so the "
+            "validation loss flatters the model. `frm label --max-steps` labels each step once."
+        )
+
+
 def _save(out: Path, model: Any, tokenizer: Any, summary: TrainingSummary) -> None:
-    model.config.zepo_frm = {
-        "format_version": FORMAT_VERSION,
-        "input": summary.settings.input,
-        "max_tokens": summary.settings.max_tokens,
-        "level": summary.level,
-    }
+    model.config.zepo_frm = FrmSettings(
+        format_version=FRM_FORMAT_VERSION,
+        input=summary.settings.input,
+        max_tokens=summary.settings.max_tokens,
+        level=summary.level,
+    ).model_dump()
     with atomic_path(out) as scratch, quiet_transformers():
         model.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
