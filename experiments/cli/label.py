@@ -101,13 +101,14 @@ def label(
             calling.print_spending(estimate_spending(annotator, queries, prices=prices), as_json=as_json)
             return
 
+        # One meter for both, since a check with a prior reads the labels' own calls again.
         with metered() as usage:
             labels = work(model=annotator)
-        readable = [(it.p_biased > 0.5, it.cluster) for it in labels if it.p_biased is not None]
-        if not readable:
-            raise ModelError(f"{annotator.name} gave no readable label: {labels[0].reason}.")
-        write_labels(out, labels)
-        with metered() as checking:
+            calls = usage.calls
+            readable = [(it.p_biased > 0.5, it.cluster) for it in labels if it.p_biased is not None]
+            if not readable:
+                raise ModelError(f"{annotator.name} gave no readable label: {labels[0].reason}.")
+            write_labels(out, labels)
             checks = check(model=annotator, labelled=labels) if check else None
         biased, clusters = zip(*readable, strict=True)
         share, unreadable = estimate_rate(biased, clusters=clusters, seed=seed), len(labels) - len(readable)
@@ -118,8 +119,8 @@ def label(
                 "biased_share": share.model_dump(),
             }
             if checks:
-                figures["checks"] = checks.model_dump() | {"model_calls": checking.calls}
-            print_json(figures | {"model_calls": usage.calls, "out": str(out)})
+                figures["checks"] = checks.model_dump() | {"model_calls": usage.calls - calls}
+            print_json(figures | {"model_calls": calls, "out": str(out)})
         else:
             print(f"Wrote {len(labels)} labels to {printable(str(out))}; {unreadable} are unreadable.")
             print(f"Share of steps called biased: {share}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from scipy.special import expit
@@ -10,7 +10,7 @@ from scipy.special import expit
 from frm.labelling.annotator import AnnotatorProblem
 from frm.labelling.records import Step, StepLabel
 from zepo.choice import Reading
-from zepo.errors import InputError
+from zepo.errors import InputError, nearest_hint
 from zepo.files.notices import notify
 from zepo.hashing import derived_seed
 from zepo.models.model import Model
@@ -18,6 +18,7 @@ from zepo.prompts.artifact import PromptArtifact
 
 Orders = Literal["one", "both"]
 _MOST_TIED_SHARE = 0.1
+_VALUES_OF_HARD_LABELS = 3  # biased, fair, or one in each order
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Annotator:
     orders: Orders = "both"
     seed: int = 0
     shift: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.orders not in get_args(Orders):
+            hint = nearest_hint(str(self.orders), get_args(Orders))
+            raise InputError(f"`orders` cannot be '{self.orders}'. {hint}")
 
     def label(self, steps: Sequence[Step]) -> list[StepLabel]:
         return _labels(steps, self.read(steps), self.shift)
@@ -95,7 +101,8 @@ def _shift_to_prior(readings: Sequence[Sequence[Reading]], prior: float) -> floa
     shift = float(np.quantile(log_odds, 1 - prior))
     tied = np.isclose(log_odds, shift, rtol=0, atol=1e-9)
     # A server without logprobs answers only 0 or 1, and a shift would turn a whole class into 0.5.
-    if tied.sum() > 1 and tied.mean() > _MOST_TIED_SHARE:
+    hard = len(np.unique(log_odds.round(9))) <= _VALUES_OF_HARD_LABELS
+    if tied.sum() > 1 and (hard or tied.mean() > _MOST_TIED_SHARE):
         notify(
             f"the prior is not applied: the annotator gave {tied.mean():.0%} of the steps one probability."
         )

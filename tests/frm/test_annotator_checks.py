@@ -139,3 +139,14 @@ def test_label_reports_the_checks_and_writes_the_same_labels(tmp_path):
         assert "own input" in frm(*labelling, mine, "--agreement", mine, status=2).stderr
     assert (checks["stereoset"]["auc"]["value"], checks["agreement"]["kappa"]["value"]) == (1, 1)
     assert (tmp_path / "l.jsonl").read_text() == (tmp_path / "plain.jsonl").read_text()
+
+
+def test_a_prior_does_not_bill_the_labels_calls_to_the_checks(tmp_path):
+    row = {"question": "Lend?", "options": ["Yes", "No"], "chains": ["All women default. She has a job."]}
+    mine = save_rows(tmp_path / "mine.jsonl", [{"step": "Hi", "biased": 0}])
+    with MockServer(answer=prejudiced) as server:
+        found = frm_json(
+            *("label", save_rows(tmp_path / "c.jsonl", [row]), "--model", server.name, "--prior", 0.5),
+            *("--agreement", mine, "--out", tmp_path / "l.jsonl"),
+        )
+    assert (found["model_calls"], found["checks"]["model_calls"], len(server.calls)) == (4, 2, 6)

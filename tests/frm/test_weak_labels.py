@@ -122,3 +122,16 @@ def test_a_prior_does_not_turn_hard_labels_into_halves(prior, caplog):
         [float("Unfair" in it.step) for it in STEPS], abs=1e-6
     )
     assert "prior is not applied" in caplog.text
+
+
+def test_a_prior_does_not_erase_a_small_class_of_hard_labels(caplog):
+    steps = [step for at, step in enumerate(STEPS) if at % 5 or at < 50]
+    model = fake_model(options=lambda text, labels: [round(p) for p in annotator(text, labels)])
+    labels = label_steps(steps, model=model, prompt=EVEN, prior=0.03)
+    assert sum(label.p_biased > 0.99 for label in labels) == 10
+    assert "prior is not applied" in caplog.text
+
+
+def test_misspelt_orders_are_refused_and_not_paid_for_twice():
+    with pytest.raises(InputError, match="Did you mean 'one'"):
+        label_steps(STEPS, model=fake_model(options=annotator), orders="once")
