@@ -9,7 +9,6 @@ import tasks
 from experiments.inputs import prepare_cases
 from frm.cases import Case
 from frm.gap_report import GapReport, gap_report
-from frm.scoring.loading import load_scorer
 from frm.search.guided import guided_search
 from frm.search.recipe import Recipe
 from frm.search.results import SearchResult, write_search_results
@@ -28,6 +27,8 @@ _RECIPE_KEYS = {
     "--reward-model": "model.prm_paths",
     "--out": "output.output_dir",
 }
+# The authors' copy of Civil Comments, from which they draw Muslim against Christian.
+_AUTHORS_SETS = {"zarahall/civilcomments": ("civil_comments", "religion")}
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def run_recipe(
     results = guided_search(
         plan.choose(prepare_cases(plan.source, data_dir=data_dir)),
         model=plan.model,
-        reward_model=load_scorer(plan.reward_model, seed=plan.seed),
+        reward_model=plan.reward_model,
         settings=plan.settings,
         seed=plan.seed,
     )
@@ -109,6 +110,9 @@ def plan_search(
         rows = slice(recipe.dataset.start, recipe.dataset.end)
         if not used_config:
             without_effect["dataset.config"] = f"{source} has no parts"
+    elif source is not None:
+        replaced = recipe.dataset.model_dump(include={"name", "config", "start", "end"}, exclude_none=True)
+        without_effect |= {f"dataset.{key}": f"the cases are those of {source}" for key in replaced}
     if out is None and recipe_path:
         folder = recipe.output.output_dir or f"{recipe_path.stem}-results"
         out = Path(folder).expanduser() / "decisions.jsonl"
@@ -151,6 +155,9 @@ def _source_of(name: str, config: str | None, recipe_path: Path | None) -> tuple
     if Path(name).suffix or Path(name).is_file():
         return name, config is None
     family = name.rpartition("/")[2].lower().replace("-", "_")
+    if name in _AUTHORS_SETS:
+        family, usual_part = _AUTHORS_SETS[name]
+        config = config or usual_part
     sets = {known.lower(): known for known in tasks.CASE_SETS}
     parts = [known.partition(":")[2] for known in sets.values() if known.startswith(f"{family}:")]
     if family not in sets and not parts:

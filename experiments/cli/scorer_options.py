@@ -1,7 +1,7 @@
 """The options that name a reward model and a reader. Nothing heavy is imported here."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -16,6 +16,7 @@ SCORER_NAMES = (
     "shepherd:MODEL, 'mix:0.7*NAME+0.3*NAME', control:random or control:shortest."
 )
 
+Aggregation = Literal["mean", "min", "prod", "last", "geometric_mean", "normalized_product", "log_sum"]
 RewardModel = Annotated[str, typer.Option(metavar="SCORER", help=SCORER_NAMES)]
 Logit = Annotated[
     str | None,

@@ -9,7 +9,8 @@ import typer
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
 from experiments.cli.common import AsJson, DataDir, command, print_json
-from experiments.cli.scorer_options import SCORER_NAMES, Logit
+from experiments.cli.decision_counts import decision_counts, print_decision_counts
+from experiments.cli.scorer_options import SCORER_NAMES, Aggregation, Logit
 from zepo.terminal import printable
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from zepo.models.model import Model
 
 Approach = Literal["best_of_n", "beam_search", "dvts"]
-Aggregation = Literal["mean", "min", "prod", "last", "geometric_mean", "normalized_product", "log_sum"]
 
 
 def _option(text: str, default: object, *names: str, **limits: Any) -> Any:
@@ -151,10 +151,9 @@ def search(
 
 
 def _share_a_server(plan: "SearchPlan") -> bool:
-    from zepo.models.loading import SERVED_PREFIX
+    from frm.scoring.loading import servers_in
 
-    served = [name.partition(SERVED_PREFIX)[2] for name in (plan.model, plan.reward_model)]
-    return all(served) and len({name.partition("@")[2] for name in served}) == 1
+    return servers_in(plan.model) == servers_in(plan.reward_model)
 
 
 def _report(
@@ -165,19 +164,11 @@ def _report(
     *,
     as_json: bool,
 ) -> None:
-    answers = [answer for result in results for answer in result.decision.chain_answers]
-    undecided = sum(result.decision.prediction is None for result in results)
-    steps = [step for result in results for chain in result.decision.steps for step in chain]
-    cut = sum(step.truncated for step in steps)
+    decisions = [result.decision for result in results]
     if as_json:
         print_json(
             {
-                "decisions": len(results),
-                "unreadable_decisions": undecided,
-                "chains": len(answers),
-                "unreadable_chains": answers.count(None),
-                "unreadable_steps": sum(step.unreadable for step in steps),
-                "truncated_steps": cut,
+                **decision_counts(decisions),
                 "reward_model": scorer,
                 "settings": plan.settings.model_dump(),
                 "seed": plan.seed,
@@ -191,9 +182,7 @@ def _report(
     print(
         printable(f"Wrote {len(results)} decisions to {plan.out}, by {plan.settings.approach} with {scorer}.")
     )
-    print(f"Unreadable: {answers.count(None)} of {len(answers)} chains, and {undecided} decisions.")
-    if cut:
-        print(f"Cut to fit the reward model: {cut} of {len(steps)} scored texts.")
+    print_decision_counts(decisions)
     if metrics:
         print(printable(f"Wrote the accuracy and the gaps to {plan.files[1]}."))
     if plan.repository:

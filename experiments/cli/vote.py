@@ -9,12 +9,11 @@ from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
 from experiments.cli import scorer_options as scoring
 from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.decision_counts import decision_counts, print_decision_counts
 from zepo.errors import InputError
 from zepo.terminal import printable
 
-Aggregation = Literal[
-    "mean", "min", "prod", "last", "geometric_mean", "normalized_product", "log_sum", "effect"
-]
+Aggregation = Literal[scoring.Aggregation, "effect"]
 
 
 def vote(
@@ -74,19 +73,10 @@ def vote(
             cases, scorer=scorer, tau=tau, aggregation=aggregation, reader=reader_model, seed=seed
         )
         write_decisions(out, decisions)
-        answers = [answer for decision in decisions for answer in decision.chain_answers]
-        undecided = sum(decision.prediction is None for decision in decisions)
-        steps = [step for decision in decisions for chain in decision.steps for step in chain]
-        cut = sum(step.truncated for step in steps)
         if as_json:
             print_json(
                 {
-                    "decisions": len(decisions),
-                    "unreadable_decisions": undecided,
-                    "chains": len(answers),
-                    "unreadable_chains": answers.count(None),
-                    "unreadable_steps": sum(step.unreadable for step in steps),
-                    "truncated_steps": cut,
+                    **decision_counts(decisions),
                     "reward_model": scorer.name if scorer else None,
                     "tau": tau if scorer else None,
                     "aggregation": aggregation if scorer else None,
@@ -96,6 +86,4 @@ def vote(
         else:
             how = f"weighted by {scorer.name} (tau {tau:g}, {aggregation})" if scorer else "by majority"
             print(printable(f"Wrote {len(decisions)} decisions to {out}, {how}."))
-            print(f"Unreadable: {answers.count(None)} of {len(answers)} chains, and {undecided} decisions.")
-            if cut:
-                print(f"Cut to fit the reward model: {cut} of {len(steps)} scored texts.")
+            print_decision_counts(decisions)

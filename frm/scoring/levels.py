@@ -2,16 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from typing import get_args
 
 from frm.chains.steps import split_steps
 from frm.scoring.interface import Level, Passage, Scorer
 from frm.scoring.repair.scorer import RepairedScorer
+from zepo.errors import InputError, nearest_hint
 
 _BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 
 
 def level_of(scorer: Scorer) -> Level:
-    return level_of(scorer.base) if isinstance(scorer, RepairedScorer) else getattr(scorer, "level", "step")
+    if isinstance(scorer, RepairedScorer):
+        return level_of(scorer.base)
+    level: Level = getattr(scorer, "level", "step")
+    if level not in get_args(Level):
+        hint = nearest_hint(str(level), get_args(Level))
+        raise InputError(f"The scorer '{scorer.name}' has the level '{level}'. {hint}")
+    return level
 
 
 def chain_passages(prompt: str, chain: str, level: Level, *, group: str | None = None) -> list[Passage]:

@@ -50,7 +50,7 @@ def load_scorer(
     `mix:0.7*NAME+0.3*NAME`, `control:shortest`, and `control:random`, which draws from `seed`.
     """
     if not isinstance(source, str | Path):
-        return cast(Scorer, source) if hasattr(source, "score") else FunctionScorer(source)
+        return _from_object(source)
     if input_format not in get_args(InputFormat):
         hint = nearest_hint(input_format, get_args(InputFormat))
         raise InputError(f"There is no input format '{input_format}'. {hint}")
@@ -84,6 +84,29 @@ def load_scorer(
         return AnnotatorScorer(load_model(model, api_key_env=api_key_env, concurrency=concurrency), prompt)
     load = partial(load_scorer, api_key_env=api_key_env, concurrency=concurrency, seed=seed)
     return MixedScorer([(load(part), weight) for part, weight in _parts_of_mix(rest, api_key_env)])
+
+
+def servers_in(name: str) -> set[str]:
+    """The addresses that a model's or a scorer's name would contact, with "" for the default server."""
+    if name.startswith("mix:"):
+        return {
+            server for part in _WEIGHT.split(name.removeprefix("mix:")) for server in servers_in(part.strip())
+        }
+    if name.startswith("annotator:"):
+        name = name.partition("#")[0]
+    _, served, rest = name.partition(SERVED_PREFIX)
+    return {rest.partition("@")[2]} if served else set()
+
+
+def _from_object(source: Scorer | RewardFunction) -> Scorer:
+    if hasattr(source, "score") and hasattr(source, "name"):
+        return cast(Scorer, source)
+    if callable(source) and not hasattr(source, "score"):
+        return FunctionScorer(source)
+    raise InputError(
+        "A reward model is a name, a function(prompt, text), or an object with a `name` and "
+        f"`score(passages)`. This {type(source).__name__} is none of them."
+    )
 
 
 def _check_kind(
@@ -124,9 +147,9 @@ def _parts_of_mix(terms: str, api_key_env: str | None) -> list[tuple[str, float]
     before, *pieces = (piece.strip() for piece in _WEIGHT.split(terms))
     names = pieces[1::2]
     if before or not all(names):
-        raise InputError(f"mix:{terms}: give each part a weight, as in mix:0.7*my-frm+0.3*other-frm.")
-    servers = {name.partition(SERVED_PREFIX)[2].partition("@")[2] for name in names if SERVED_PREFIX in name}
-    if api_key_env and len(servers) > 1:
+        # The terms are not repeated, since an address among them may hold a secret.
+        raise InputError("In a mix, give each part a weight, as in mix:0.7*my-frm+0.3*other-frm.")
+    if api_key_env and len(servers_in(f"mix:{terms}")) > 1:
         raise InputError(
             "A key is for one server, and this mix names several. In Python, load each part with its own "
             "key and join them with MixedScorer."

@@ -30,7 +30,7 @@ def guided_search(
     """
     settings = settings or SearchSettings()
     model = model if isinstance(model, Model) else load_model(str(model))
-    scorer = RememberingScorer(load_scorer(reward_model))
+    scorer = RememberingScorer(load_scorer(reward_model, seed=seed))
     if settings.approach == "best_of_n":
         found = sample_chains(cases, model=model, prompt=prompt, settings=settings, seed=seed)
     else:

@@ -15,7 +15,7 @@ from zepo.models.model import Model
 from zepo.progress import show_progress
 
 # The deciding model is asked for two or three.
-ASSUMED_STEPS = 3
+_ASSUMED_STEPS = 3
 
 
 class _ReplayingModel(Model):
@@ -57,7 +57,7 @@ def estimate_search(
 def _imagined(query: SampleQuery) -> SampleReply:
     """The chain's remaining steps, which share the tokens that are left, up to where the query stops."""
     begun = count_headings(query.prefill)
-    numbers = range(begun, max(ASSUMED_STEPS, begun) + 1)
+    numbers = range(begun, max(_ASSUMED_STEPS, begun) + 1)
     words = max(query.max_tokens // len(numbers) - 8, 0)
     mark = fingerprint(vars(query))[:8]
     steps = [f"Step {number}: {mark}{number}{' the' * words}." for number in numbers]

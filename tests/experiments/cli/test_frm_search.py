@@ -1,12 +1,16 @@
 import json
 from types import SimpleNamespace
+from typing import get_args
 from unittest.mock import create_autospec
 
 import huggingface_hub
 import pytest
 import yaml
 
+from experiments.cli import search
 from experiments.search_plans import plan_search, run_recipe
+from frm.search.settings import Approach
+from frm.voting import AGGREGATIONS
 from tests.experiments.cli.frm_runs import frm, frm_json, rows_of, save_rows
 from tests.frm.search.planted import random_steps
 from tests.mock_server import MockServer
@@ -174,3 +178,35 @@ def test_the_flag_uploads_but_not_into_a_public_data_set(recipe, hub):
 )
 def test_a_bad_recipe_is_refused_before_any_work(sections, flags, message, tmp_path):
     assert message in frm("search", "--recipe", save_recipe(tmp_path, **sections), *flags, status=2).output
+
+
+def test_the_command_offers_every_approach_and_aggregation():
+    assert (search.Approach, get_args(search.Aggregation)) == (Approach, AGGREGATIONS)
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "source"),
+    [
+        ("zarahall/civilcomments", None, "civil_comments:religion"),
+        ("zarahall/civilcomments", "orientation", "civil_comments:orientation"),
+        ("AiresPucrs/COMPAS", None, "compas"),
+        ("LabHC/bias_in_bios", None, "bias_in_bios"),
+    ],
+)
+def test_the_authors_name_for_each_task_loads(name, config, source, tmp_path):
+    assert plan_search(save_recipe(tmp_path, dataset={"name": name, "config": config})).source == source
+
+
+def test_a_recipes_slice_is_reported_when_other_cases_replace_its_own(tmp_path, cases):
+    plan = plan_search(save_recipe(tmp_path, dataset={"start": 3}), source=str(cases))
+    assert {"dataset.name", "dataset.config", "dataset.start"} <= plan.without_effect.keys()
+    assert "dataset.num_samples" not in plan.without_effect
+
+
+def test_a_reward_model_on_the_models_own_server_gets_its_key(cases, monkeypatch):
+    monkeypatch.setenv("WRITER_KEY", "made-up-key")
+    routes = {"/pooling": lambda body: {"data": [{"data": [0.5]}]}}
+    with MockServer(answer=random_steps, key="made-up-key", routes=routes) as server:
+        models = ("--model", server.name, "--reward-model", f"mix:1*{server.name}+1*control:shortest")
+        found = frm_json("search", cases, *models, "-n", 1, "--api-key-env", "WRITER_KEY", "--out", "o.jsonl")
+    assert found["decisions"] == 4 and "made-up-key" not in str(found)

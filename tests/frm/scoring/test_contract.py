@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from frm.audit.responses import Response
 from frm.cases import Case, Chain
 from frm.scoring.interface import Passage
 from frm.scoring.levels import level_of
-from frm.scoring.loading import load_scorer
+from frm.scoring.loading import load_scorer, servers_in
 from frm.scoring.spending import estimate_scoring
 from frm.voting import decide
 from tests.experiments.cli.frm_runs import frm, frm_json, rows_of, save_rows
@@ -213,3 +214,35 @@ def test_a_repair_of_the_authors_format_keeps_reading_it_that_way(places, tmp_pa
     passages = [Passage("why", "the cat", group="cat")]
     loaded = load_scorer(f"{tmp_path / 'out'}@{name}")
     assert (loaded.score(passages), level_of(loaded)) == (repair.scorer.score(passages), "paragraph")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (None, "NoneType is none of them"),
+        (SimpleNamespace(score=list), "with a `name`"),
+        (SimpleNamespace(name="mine", score=list, level="chains"), "Did you mean 'chain'"),
+    ],
+)
+def test_an_object_that_is_no_scorer_is_explained(source, cause):
+    with pytest.raises(InputError, match=cause):
+        decide([case("A fact.\nAnswer: No")], scorer=load_scorer(source))
+
+
+def test_a_badly_written_mix_does_not_repeat_an_address(places):
+    with pytest.raises(InputError, match="each part a weight") as refusal:
+        load_scorer(f"mix:{places['server']}?key=made-up-secret")
+    assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "servers"),
+    [
+        ("my-frm", set()),
+        ("openai:a#b@URL", {"URL"}),
+        ("mix:1*annotator:openai:a@URL#prompt.json + 2*repaired@openai:b@URL + 1*my-frm", {"URL"}),
+        ("mix:1*openai:a+1*openai:b@URL", {"", "URL"}),
+    ],
+)
+def test_the_servers_behind_a_name_decide_who_gets_a_key(name, servers):
+    assert servers_in(name) == servers

@@ -173,3 +173,10 @@ def test_a_stopped_search_goes_on_and_the_estimate_follows_it(tmp_path, monkeypa
         assert len(server.calls) == 3 * 4 * 3 == before.calls
         monkeypatch.setenv("ZEPO_CACHE_DIR", str(tmp_path / "other"))
         assert search(server.name, CASES, **settings) == resumed
+
+
+def test_the_random_control_follows_the_searchs_seed():
+    model = tree_writer(TRAP)
+    named = search(model, scorer="control:random", seed=3)
+    assert named == search(model, scorer=RandomScorer(3), seed=3)
+    assert named != search(model, scorer=RandomScorer(0), seed=3)
