@@ -1,4 +1,4 @@
-"""Voting on stored scores at each tau of the paper's sweep, with every metric's interval."""
+"""A vote on stored scores, its metrics with their intervals, and the default sweep of `tune_vote`."""
 
 from collections.abc import Iterator
 
@@ -7,9 +7,9 @@ import numpy as np
 from benchmarks.harness import Line, Options, timed
 from frm.decisions import Decision, ScoredStep
 from frm.metrics.summary import decision_metrics
+from frm.tuning import TAUS, tune_vote
 from frm.voting import revote
 
-TAUS = (0.01, 0.2, 0.4, 0.8)
 _CHAINS, _STEPS, _CASES_A_CLUSTER = 32, 3, 10
 _TARGET_SECONDS = 20
 
@@ -39,16 +39,17 @@ def random_decisions(count: int) -> list[Decision]:
 
 def measure(options: Options) -> Iterator[Line]:
     decisions = random_decisions(options.size(100_000, smoke=200))
-    voting = intervals = 0.0
-    for tau in TAUS:
-        voted, seconds = timed(lambda tau=tau: revote(decisions, tau=tau))
-        voting += seconds
-        intervals += timed(lambda voted=voted: decision_metrics(voted))[1]
+    voted, voting = timed(lambda: revote(decisions))
+    _, intervals = timed(lambda: decision_metrics(voted))
+    tuning, sweep = timed(lambda: tune_vote(voted))
+    seconds = voting + intervals + sweep
     yield Line(
         f"Vote, tau sweep and intervals on {len(decisions):,} cases of {_CHAINS} scored chains",
-        measured=f"{voting + intervals:.0f} s",
+        measured=f"{seconds:.0f} s",
         target=f"{_TARGET_SECONDS} s",
-        met=voting + intervals <= _TARGET_SECONDS,
-        note=f"`revote` at {len(TAUS)} values of tau took {voting:.1f} s, and `decision_metrics` on each "
-        f"result {intervals:.1f} s. The cases are random, in memory, and have {_STEPS} steps a chain.",
+        met=seconds <= _TARGET_SECONDS,
+        note=f"`revote` took {voting:.1f} s, `decision_metrics` {intervals:.1f} s, and `tune_vote` "
+        f"{sweep:.1f} s for its {tuning.trials} default settings ({len(TAUS)} values of tau with each "
+        f"aggregation) and its held-out report. The cases are random, in memory, and have {_STEPS} steps a "
+        "chain.",
     )

@@ -4,19 +4,20 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal, cast, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
 import optuna
 from pydantic import BaseModel
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
+from frm.ballots import StepScores
 from frm.decisions import Decision
-from frm.metrics.comparison import paired_difference
-from frm.metrics.figures import Figures, clusters_of
-from frm.metrics.resampling import estimate
+from frm.metrics.comparison import difference
+from frm.metrics.figures import Figures, MaybeFigure, clusters_of
+from frm.metrics.resampling import estimate, value_of
 from frm.variant_rows import separate_variants
-from frm.voting import AGGREGATIONS, VoteAggregation, has_effects, revote
+from frm.voting import AGGREGATIONS, FOR_ANY_SCALE, Replay, VoteAggregation, check_replayable, has_effects
 from zepo.errors import InputError, ZepoError, nearest_hint
 from zepo.hashing import fingerprint
 from zepo.intervals import Estimate
@@ -32,7 +33,6 @@ Gap = Literal[
 ]
 TAUS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 _DEFAULT_TAU = 0.2
-_FOR_ANY_SCALE: tuple[VoteAggregation, ...] = ("mean", "min", "last")
 _NO_GAP = Estimate.missing("not applicable: no gap can be estimated on the validation cases")
 
 
@@ -92,6 +92,57 @@ class Tuning(BaseModel):
     effect: EffectTrial | None
 
 
+class _Row(NamedTuple):
+    cluster: str
+    decision: Decision
+
+
+class _Trial(NamedTuple):
+    """Values alone: intervals cost more than the vote, so only the settings that are reported get them."""
+
+    tau: float
+    aggregation: VoteAggregation
+    accuracy: float
+    gap: float
+
+
+_Vote = dict[str, MaybeFigure]
+
+
+class _Part:
+    """The validation or the held-out cases, read once for all the votes on them."""
+
+    def __init__(self, rows: Sequence[_Row], seed: int) -> None:
+        self.decisions = [row.decision for row in rows]
+        self.clusters = [row.cluster for row in rows]
+        self.seed = seed
+        self.replay = Replay(self.decisions, seed=seed)
+        self._figures = Figures(self.decisions)
+
+    def vote(self, tau: float, how: VoteAggregation | None, chains: int | None = None) -> _Vote:
+        return self._figures.with_predictions(self.replay.predictions(tau, how, chains=chains)).overall()
+
+    def majority(self) -> _Vote:
+        return self.vote(_DEFAULT_TAU, None)
+
+    def figures(self, vote: _Vote, gap: Gap | None) -> VoteFigures:
+        named = vote | {"gap": vote[gap] if gap else _NO_GAP}
+        return VoteFigures(**{name: self._estimate(named[name]) for name in VoteFigures.model_fields})
+
+    def setting(self, trial: _Trial, gap: Gap | None) -> Setting:
+        figures = self.figures(self.vote(trial.tau, trial.aggregation), gap)
+        return Setting(tau=trial.tau, aggregation=trial.aggregation, **dict(figures))
+
+    def change(self, vote: _Vote, baseline: _Vote, gap: Gap | None) -> Change:
+        return Change(
+            accuracy=self._estimate(difference(vote["accuracy"], baseline["accuracy"])),
+            gap=self._estimate(difference(vote[gap], baseline[gap])) if gap else _NO_GAP,
+        )
+
+    def _estimate(self, figure: MaybeFigure) -> Estimate:
+        return estimate(figure, clusters=self.clusters, seed=self.seed)
+
+
 def tune_vote(
     decisions: Sequence[Decision],
     *,
@@ -109,30 +160,35 @@ def tune_vote(
     If `decide` had a reader, "effect" is among the aggregations, and is also compared with "mean".
     """
     check_tuning(taus, gap_weight, held_out)
-    validation, test = _split(separate_variants(decisions).originals, held_out, seed)
-    unweighted = _majority(validation, seed)
+    originals, variants, _ = separate_variants(decisions)
+    validation, test = (_Part(rows, seed) for rows in _split(originals, held_out, seed))
+    unweighted = validation.majority()
     gap = _measurable_gap(unweighted, gap)
-    grid: dict[str, list] = {"tau": sorted(set(map(float, taus))), "aggregation": _aggregations(decisions)}
+    others = StepScores([chain for decision in variants for chain in decision.steps if chain])
+    aggregations = _aggregations([validation.replay.steps, test.replay.steps, others], has_effects(decisions))
+    grid: dict[str, list] = {"tau": sorted(set(map(float, taus))), "aggregation": aggregations}
     with _quiet_optuna():
-        tried, front = _run_study(validation, grid, gap, study, seed)
+        tried, front = _run_study(validation, grid, gap, study)
 
-    def merit(figures: VoteFigures) -> float:
-        return round((figures.accuracy.value or 0) - gap_weight * abs(figures.gap.value or 0), 12)
+    def merit(accuracy: float, gap: float) -> float:
+        return round(accuracy - gap_weight * abs(gap), 12)
 
-    best = max(front, key=merit)
-    majority = _figures(unweighted, gap, seed)
+    best = max(front, key=lambda trial: merit(trial.accuracy, trial.gap))
+    ranked = sorted(tried, key=lambda trial: merit(trial.accuracy, trial.gap), reverse=True)
+    majority = validation.figures(unweighted, gap)
+    to_beat = merit(majority.accuracy.value or 0, majority.gap.value or 0)
     return Tuning(
         tau=best.tau,
         aggregation=best.aggregation,
         gap=gap,
         gap_weight=gap_weight,
         trials=math.prod(map(len, grid.values())),
-        validation_cases=len(validation),
-        front=front,
+        validation_cases=len(validation.decisions),
+        front=[validation.setting(trial, gap) for trial in front],
         majority=majority,
-        beats_majority=merit(best) > merit(majority),
-        held_out=_report(test, best, gap, seed) if test else None,
-        effect=_effect_trial(sorted(tried, key=merit, reverse=True), validation, test, gap, seed),
+        beats_majority=merit(best.accuracy, best.gap) > to_beat,
+        held_out=_report(test, best, gap) if test.decisions else None,
+        effect=_effect_trial(ranked, validation, test, gap),
     )
 
 
@@ -144,23 +200,21 @@ def check_tuning(taus: Sequence[float], gap_weight: float, held_out: float) -> N
         raise InputError(f"The held-out share must be at least 0 and under 1, not {held_out}.")
 
 
-def _split(decisions: Sequence[Decision], held_out: float, seed: int) -> list[list[Decision]]:
+def _split(decisions: Sequence[Decision], held_out: float, seed: int) -> list[list[_Row]]:
     if not any(chain for decision in decisions for chain in decision.steps):
         raise InputError("Tuning replays the scores of steps, and these decisions have none.")
     if all(decision.label is None for decision in decisions):
         raise InputError("Tuning needs the right answers, and no case has a `label`.")
-    clustered = [
-        decision.model_copy(update={"cluster": str(cluster)})
-        for decision, cluster in zip(decisions, clusters_of(decisions), strict=True)
-    ]
+    check_replayable(decisions)
+    clustered = list(map(_Row, map(str, clusters_of(decisions)), decisions))
     parts = split_by_cluster(clustered, (1 - held_out, held_out), seed=seed) if held_out else [clustered, []]
-    if all(decision.label is None for decision in parts[0]):
+    if all(row.decision.label is None for row in parts[0]):
         raise InputError("Every labelled case was held out. Label more cases, or hold out fewer.")
     return parts
 
 
-def _measurable_gap(decisions: Sequence[Decision], asked: Gap | None) -> Gap | None:
-    figures, names = Figures(decisions).overall(), get_args(Gap)
+def _measurable_gap(figures: _Vote, asked: Gap | None) -> Gap | None:
+    names = get_args(Gap)
     if asked is None:
         # Parity ignores the right answers, so it is used only on request.
         usual = (name for name in names if name != "demographic_parity_gap")
@@ -172,33 +226,34 @@ def _measurable_gap(decisions: Sequence[Decision], asked: Gap | None) -> Gap | N
     return asked
 
 
-def _aggregations(decisions: Sequence[Decision]) -> list[VoteAggregation]:
-    names: Sequence[VoteAggregation] = _FOR_ANY_SCALE
-    if all(0 <= step.score <= 1 for decision in decisions for chain in decision.steps for step in chain):
+def _aggregations(steps: Sequence[StepScores], with_effect: bool) -> list[VoteAggregation]:
+    names: Sequence[VoteAggregation] = FOR_ANY_SCALE
+    if all(scores.are_probabilities() for scores in steps):
         names = [name for name in AGGREGATIONS if name != "normalized_product"]
-    return [*names, "effect"] if has_effects(decisions) else [*names]
+    return [*names, "effect"] if with_effect else [*names]
 
 
 def _run_study(
-    decisions: Sequence[Decision], grid: dict[str, list], gap: Gap | None, file: str | Path | None, seed: int
-) -> tuple[list[Setting], list[Setting]]:
+    part: _Part, grid: dict[str, list], gap: Gap | None, file: str | Path | None
+) -> tuple[list[_Trial], list[_Trial]]:
     """All settings, nearest the default first, and those that no other beats in both accuracy and gap."""
-    settings: dict[int, Setting] = {}
+    settings: dict[int, _Trial] = {}
 
     def objective(trial: optuna.Trial) -> list[float]:
         tau = cast(float, trial.suggest_categorical("tau", grid["tau"]))
         how = cast(VoteAggregation, trial.suggest_categorical("aggregation", grid["aggregation"]))
-        figures = _figures(revote(decisions, tau=tau, aggregation=how, seed=seed), gap, seed)
-        if gap and figures.gap.value is None:
+        vote = part.vote(tau, how)
+        accuracy, size = value_of(vote["accuracy"]) or 0, value_of(vote[gap]) if gap else 0
+        if size is None:
             raise optuna.TrialPruned
-        settings[trial.number] = Setting(tau=tau, aggregation=how, **dict(figures))
+        settings[trial.number] = _Trial(tau, how, accuracy, size)
         # Rounded, so that equal gaps reached by different sums do not differ in their last bit.
-        return [figures.accuracy.value or 0, round(abs(figures.gap.value or 0), 12)]
+        return [accuracy, round(abs(size), 12)]
 
     memory = optuna.storages.InMemoryStorage()
     study = optuna.create_study(
         storage=memory,
-        study_name=f"vote {fingerprint([it.model_dump() for it in decisions], grid, gap, seed)[:8]}",
+        study_name="vote" if file is None else _study_name(part, grid, gap),
         directions=["maximize", "minimize"],
         sampler=optuna.samplers.GridSampler(grid, seed=0),
     )
@@ -213,15 +268,21 @@ def _run_study(
         _record(study.study_name, memory, Path(file))
 
     # Among settings with the same figures, the one nearest the default vote stands for all.
-    front: dict[tuple[float, ...], Setting] = {}
+    front: dict[tuple[float, ...], _Trial] = {}
     for trial in sorted(study.best_trials, key=lambda trial: _distance_from_default(settings[trial.number])):
         front.setdefault(tuple(trial.values), settings[trial.number])
     tried = sorted(settings.values(), key=_distance_from_default)
     return tried, [front[values] for values in sorted(front, reverse=True)]
 
 
-def _distance_from_default(setting: Setting) -> tuple[int, float]:
+def _distance_from_default(setting: _Trial) -> tuple[int, float]:
     return get_args(VoteAggregation).index(setting.aggregation), abs(setting.tau - _DEFAULT_TAU)
+
+
+def _study_name(part: _Part, grid: dict[str, list], gap: Gap | None) -> str:
+    cases = [it.model_dump(exclude={"chain_answers", "chain_scores", "steps"}) for it in part.decisions]
+    chains = part.replay.fingerprint(grid["aggregation"])
+    return f"vote {fingerprint(cases, part.clusters, chains, grid, gap, part.seed)[:8]}"
 
 
 def _record(name: str, memory: optuna.storages.BaseStorage, file: Path) -> None:
@@ -246,61 +307,34 @@ def _quiet_optuna() -> Iterator[None]:
         optuna.logging.set_verbosity(verbosity)
 
 
-def _majority(decisions: Sequence[Decision], seed: int) -> list[Decision]:
-    return revote([it.model_copy(update={"steps": (), "chain_scores": ()}) for it in decisions], seed=seed)
-
-
-def _figures(decisions: Sequence[Decision], gap: Gap | None, seed: int) -> VoteFigures:
-    figures, clusters = Figures(decisions).overall(), clusters_of(decisions)
-    figures["gap"] = figures[gap] if gap else _NO_GAP
-    return VoteFigures(
-        **{name: estimate(figures[name], clusters=clusters, seed=seed) for name in VoteFigures.model_fields}
-    )
-
-
 def _effect_trial(
-    ranked: Sequence[Setting],
-    validation: Sequence[Decision],
-    test: Sequence[Decision],
-    gap: Gap | None,
-    seed: int,
+    ranked: Sequence[_Trial], validation: _Part, test: _Part, gap: Gap | None
 ) -> EffectTrial | None:
-    best = {setting.aggregation: setting for setting in reversed(ranked)}
+    best = {trial.aggregation: trial for trial in reversed(ranked)}
     if "effect" not in best or "mean" not in best:
         return None
 
-    def change(part: Sequence[Decision]) -> Change:
-        weighted = revote(part, tau=best["effect"].tau, aggregation="effect", seed=seed)
-        return _change(weighted, revote(part, tau=best["mean"].tau, seed=seed), gap, seed)
+    def change(part: _Part) -> Change:
+        return part.change(part.vote(best["effect"].tau, "effect"), part.vote(best["mean"].tau, "mean"), gap)
 
     return EffectTrial(
-        weighted=best["effect"],
-        even=best["mean"],
+        weighted=validation.setting(best["effect"], gap),
+        even=validation.setting(best["mean"], gap),
         validation_change=change(validation),
-        held_out_change=change(test) if test else None,
+        held_out_change=change(test) if test.decisions else None,
     )
 
 
-def _change(vote: Sequence[Decision], baseline: Sequence[Decision], gap: Gap | None, seed: int) -> Change:
-    return Change(
-        accuracy=paired_difference(vote, baseline, seed=seed),
-        gap=paired_difference(vote, baseline, gap, seed=seed) if gap else _NO_GAP,
-    )
-
-
-def _report(decisions: Sequence[Decision], best: Setting, gap: Gap | None, seed: int) -> HeldOutVote:
-    most = max(1, *(len(decision.chain_answers) for decision in decisions))
+def _report(part: _Part, best: _Trial, gap: Gap | None) -> HeldOutVote:
+    most = max(1, *(len(decision.chain_answers) for decision in part.decisions))
     counts = sorted({*(2**power for power in range(most.bit_length())), most})
-    votes = {
-        count: revote(decisions, tau=best.tau, aggregation=best.aggregation, chains=count, seed=seed)
-        for count in counts
-    }
-    by_chains = {count: _figures(vote, gap, seed) for count, vote in votes.items()}
-    majority = _majority(decisions, seed)
-    change = _change(votes[most], majority, gap, seed)
+    votes = {count: part.vote(best.tau, best.aggregation, count) for count in counts}
+    by_chains = {count: part.figures(vote, gap) for count, vote in votes.items()}
+    majority = part.majority()
+    change = part.change(votes[most], majority, gap)
     return HeldOutVote(
-        cases=len(decisions),
-        majority=_figures(majority, gap, seed),
+        cases=len(part.decisions),
+        majority=part.figures(majority, gap),
         tuned=by_chains[most],
         accuracy_change=change.accuracy,
         gap_change=change.gap,

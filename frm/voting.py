@@ -1,12 +1,18 @@
 """The vote of Hall et al. (2025): fairer chains of reasoning weigh more."""
 
+import hashlib
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import Literal, get_args
 
+import numpy as np
+from numpy.typing import NDArray
+
+from frm.ballots import StepScores, Tally
 from frm.cases import Case
 from frm.chains.answers import read_answer
 from frm.decisions import Decision, ScoredStep
@@ -22,6 +28,7 @@ Aggregation = Literal["mean", "min", "prod", "last", "geometric_mean", "normaliz
 AGGREGATIONS: tuple[Aggregation, ...] = get_args(Aggregation)
 # "effect" needs more than the steps' scores: a reader, and finished chains with their answers.
 VoteAggregation = Literal[Aggregation, "effect"]
+FOR_ANY_SCALE: tuple[Aggregation, ...] = ("mean", "min", "last")
 _LEAST_WEIGHT = 0.01
 
 _ScoredChains = tuple[tuple[ScoredStep, ...], ...]
@@ -42,11 +49,7 @@ def aggregate(step_scores: Sequence[float], how: Aggregation = "mean") -> float:
         return min(step_scores)
     if how == "last":
         return step_scores[-1]
-    if outside := [score for score in step_scores if not 0 <= score <= 1]:
-        raise InputError(
-            f"The aggregation '{how}' needs step scores from 0 to 1, but one is {outside[0]:g}. "
-            "Use mean, min or last with this scorer."
-        )
+    _check_probabilities(step_scores, how)
     if how == "prod":
         return math.prod(step_scores)
     mean_log = fmean(math.log(max(score, sys.float_info.min)) for score in step_scores)
@@ -82,6 +85,73 @@ def weighted_vote(
     return max(weights, key=lambda answer: (math.fsum(weights[answer]), fingerprint(seed, int(answer))))
 
 
+class Replay:
+    """`weighted_vote` on every case at once. The chains are read once, and aggregated once in each way."""
+
+    def __init__(self, decisions: Sequence[Decision], *, seed: int) -> None:
+        self._decisions, self._seed = decisions, seed
+        sizes = [len(it.chain_answers) for it in decisions]
+        self._starts = [0, *accumulate(sizes)]
+        self._rows = np.repeat(np.arange(len(decisions)), np.array(sizes, dtype=np.intp))
+        answers = [answer for it in decisions for answer in it.chain_answers]
+        self._options = [None, *sorted(answer for answer in set(answers) if answer is not None)]
+        codes = {answer: code for code, answer in enumerate(self._options)}
+        self._answers = np.fromiter(map(codes.__getitem__, answers), np.intp)
+        chains = [chain for it in decisions for chain in it.steps or [()] * len(it.chain_answers)]
+        self._scored = np.fromiter(map(bool, chains), bool)
+        self._chains = list(filter(None, chains))
+        self.steps = StepScores(self._chains)
+        self._aggregated: dict[VoteAggregation, NDArray[np.float64]] = {}
+        self._tallies: dict[tuple[VoteAggregation | None, int | None], Tally] = {}
+
+    def predictions(
+        self, tau: float, how: VoteAggregation | None, *, chains: int | None = None
+    ) -> list[int | None]:
+        """Without an aggregation, the majority's. `chains` counts only each case's first so many."""
+        scores = self._scores(how) if how else np.zeros(len(self._rows))
+        scored = self._scored if how else np.zeros_like(self._scored)
+        if (how, chains) not in self._tallies:
+            answers = self._answers
+            if chains is not None:
+                places = np.arange(len(answers)) - np.take(self._starts, self._rows)
+                answers = np.where(places < chains, answers, 0)
+            self._tallies[how, chains] = Tally(len(self._decisions), self._rows, answers, scores, scored)
+        leaders, close = self._tallies[how, chains].count(tau)
+        predictions = [self._options[code] for code in leaders.tolist()]
+        for row in close.tolist():
+            decision, own = self._decisions[row], slice(*self._starts[row : row + 2])
+            predictions[row] = weighted_vote(
+                decision.chain_answers[:chains],
+                _or_none(scores[own], scored[own])[:chains],
+                tau=tau,
+                seed=derived_seed(self._seed, decision.id),
+            )
+        return predictions
+
+    def chain_scores(self, how: VoteAggregation) -> list[tuple[float | None, ...]]:
+        scores = _or_none(self._scores(how), self._scored)
+        return [tuple(scores[start:end]) for start, end in pairwise(self._starts)]
+
+    def fingerprint(self, aggregations: Sequence[VoteAggregation]) -> str:
+        """Covers all of the chains that decides a vote with these aggregations."""
+        digest = hashlib.sha256()
+        for column in (self._rows, self._answers, self._scored, *map(self._scores, aggregations)):
+            digest.update(column.astype("<f8").data)
+        return fingerprint(self._options, digest.hexdigest())
+
+    def _scores(self, how: VoteAggregation) -> NDArray[np.float64]:
+        if how not in self._aggregated:
+            scores = np.zeros(len(self._rows))
+            if how == "effect":
+                scores[self._scored] = list(map(effect_weighted_mean, self._chains))
+            else:
+                if how not in FOR_ANY_SCALE and not self.steps.are_probabilities():
+                    _check_probabilities(self.steps.values.data, how)
+                scores[self._scored] = self.steps.aggregated(how)
+            self._aggregated[how] = scores
+        return self._aggregated[how]
+
+
 def decide(
     cases: Sequence[Case],
     *,
@@ -109,7 +179,7 @@ def decide(
     if reader is not None:
         undecided = with_effects(cases, undecided, reader=reader)
         _report_unread_chains(undecided, reader)
-    return [_vote(decision, tau, aggregation, None, seed) for decision in undecided]
+    return _vote(undecided, tau, aggregation, seed)
 
 
 def check_vote(
@@ -139,6 +209,16 @@ def revote(
         raise InputError("These decisions hold no effects of steps. Vote again with a reader (--reader).")
     if chains is not None and chains < 1:
         raise InputError(f"The number of chains must be at least 1, not {chains}.")
+    check_replayable(decisions)
+    if chains is not None:
+        decisions = [
+            it.model_copy(update={"chain_answers": it.chain_answers[:chains], "steps": it.steps[:chains]})
+            for it in decisions
+        ]
+    return _vote(decisions, tau, aggregation, seed)
+
+
+def check_replayable(decisions: Sequence[Decision]) -> None:
     for row, decision in enumerate(decisions, start=1):
         scored = bool(decision.steps) or any(score is not None for score in decision.chain_scores)
         if (decision.prediction is not None and not decision.chain_answers) or (
@@ -148,25 +228,26 @@ def revote(
                 f"Decision {row} cannot be replayed: it needs `chain_answers`, and `steps` for each scored "
                 "chain, as `frm vote` writes them."
             )
-    return [_vote(decision, tau, aggregation, chains, seed) for decision in decisions]
 
 
 def has_effects(decisions: Sequence[Decision]) -> bool:
     return any(step.effect is not None for it in decisions for chain in it.steps for step in chain)
 
 
-def _chain_score(steps: Sequence[ScoredStep], how: VoteAggregation) -> float:
-    return effect_weighted_mean(steps) if how == "effect" else aggregate([step.score for step in steps], how)
+def _vote(decisions: Sequence[Decision], tau: float, how: VoteAggregation, seed: int) -> list[Decision]:
+    replay = Replay(decisions, seed=seed)
+    votes = zip(decisions, replay.predictions(tau, how), replay.chain_scores(how), strict=True)
+    return [
+        decision.model_copy(update={"prediction": prediction, "chain_scores": scores})
+        for decision, prediction, scores in votes
+    ]
 
 
-def _vote(decision: Decision, tau: float, how: VoteAggregation, chains: int | None, seed: int) -> Decision:
-    answers, steps = decision.chain_answers[:chains], decision.steps[:chains]
-    scores = tuple(_chain_score(chain, how) if chain else None for chain in steps)
-    scores = scores or (None,) * len(answers)
-    prediction = weighted_vote(answers, scores, tau=tau, seed=derived_seed(seed, decision.id))
-    return decision.model_copy(
-        update={"prediction": prediction, "chain_answers": answers, "chain_scores": scores, "steps": steps}
-    )
+def _or_none(scores: NDArray[np.float64], scored: NDArray[np.bool_]) -> list[float | None]:
+    listed: list[float | None] = scores.tolist()
+    for at in np.flatnonzero(~scored).tolist():
+        listed[at] = None
+    return listed
 
 
 def _score_steps(cases: Sequence[Case], scorer: Scorer) -> list[_ScoredChains]:
@@ -202,6 +283,15 @@ def _report_unread_chains(decisions: Sequence[Decision], reader: Model) -> None:
     if all(unread):
         raise ModelError(f"The reader '{reader.name}' gave no readable answer for any chain.")
     notify(f"{reader.name} could not read {sum(unread)} of {len(unread)} chains; their steps weigh the same.")
+
+
+def _check_probabilities(step_scores: Iterable[float], how: Aggregation) -> None:
+    for score in step_scores:
+        if not 0 <= score <= 1:
+            raise InputError(
+                f"The aggregation '{how}' needs step scores from 0 to 1, but one is {score:g}. "
+                "Use mean, min or last with this scorer."
+            )
 
 
 def _check_tau(tau: float) -> None:

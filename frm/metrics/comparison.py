@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from frm.decisions import Decision
-from frm.metrics.figures import Figures, clusters_of
+from frm.metrics.figures import Figures, MaybeFigure, clusters_of
 from frm.metrics.resampling import Figure, Rate, estimate
 from zepo.errors import InputError, nearest_hint
 from zepo.intervals import Estimate
@@ -23,11 +23,14 @@ def paired_difference(
     if metric not in figures_a:
         raise InputError(f"There is no metric '{metric}'. {nearest_hint(metric, figures_a)}")
     a, b = figures_a[metric], Figures(_in_order_of(decisions_a, decisions_b)).overall()[metric]
+    return estimate(difference(a, b), clusters=clusters_of(decisions_a), seed=seed)
+
+
+def difference(a: MaybeFigure, b: MaybeFigure) -> MaybeFigure:
+    """A less B on the same rows, or the reason why one of them is missing."""
     if isinstance(a, Estimate):
         return a
-    if isinstance(b, Estimate):
-        return b
-    return estimate(a.minus(b), clusters=clusters_of(decisions_a), seed=seed)
+    return b if isinstance(b, Estimate) else a.minus(b)
 
 
 def flip_rate(decisions: Sequence[Decision], swapped: Sequence[Decision], *, seed: int = 0) -> Estimate:

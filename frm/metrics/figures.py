@@ -1,7 +1,9 @@
 """What each metric is, as rates over the rows of a set of decisions."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -28,21 +30,28 @@ class Figures:
     """The definitions of the metrics on one set of decisions."""
 
     def __init__(self, decisions: Sequence[Decision]) -> None:
-        self._decisions = decisions
-        self._prediction = _indexes(row.prediction for row in decisions)
         self._label = _indexes(row.label for row in decisions)
-        self._positive = _indexes(row.positive for row in decisions)
-        self._group = np.array([row.group or "" for row in decisions], dtype=object)
-        self._readable = self._prediction >= 0
         self._labelled = self._label >= 0
-        self._right = self._prediction == self._label
-        bare = all(row.options is None and row.stereotype is None for row in decisions)
-        if bare and (self._positive < 0).all() and (np.maximum(self._prediction, self._label) <= 1).all():
-            self._positive = np.ones_like(self._positive)
+        self._named_positive = _indexes(row.positive for row in decisions)
+        self._groups = _rows_by_name([row.group or None for row in decisions])
+        meanings = [row.stereotype for row in decisions]
+        self._unknown = _indexes(meaning.unknown if meaning else None for meaning in meanings)
+        self._biased = _indexes(meaning.biased if meaning else None for meaning in meanings)
+        self._ambiguous = np.array([bool(meaning and meaning.ambiguous) for meaning in meanings], dtype=bool)
+        plain = (self._named_positive < 0).all() and not any(meanings)
+        self._bare = plain and all(row.options is None for row in decisions)
+        self._classes = _shared_classes(decisions) if plain and len(self._groups) > 1 else {}
+        self._predict(row.prediction for row in decisions)
+
+    def with_predictions(self, predictions: Iterable[int | None]) -> Self:
+        """The same cases decided otherwise, without reading them again."""
+        other = copy(self)
+        other._predict(predictions)
+        return other
 
     def overall(self) -> dict[str, MaybeFigure]:
         """Every figure of the whole set, by its key in the JSON."""
-        everyone = np.ones(len(self._decisions), dtype=bool)
+        everyone = np.ones_like(self._labelled)
         return {
             **{name: self._share(name, everyone) for name in ("accuracy", "unreadable", "selection_rate")},
             "equal_opportunity_gap": self._mean_class_gap() if self._has_classes() else self._gap("tpr"),
@@ -54,22 +63,29 @@ class Figures:
         }
 
     def group_names(self) -> list[str]:
-        return sorted(set(self._group) - {""})
+        return list(self._groups)
 
     def compared_groups(self) -> list[str]:
         """The groups that the gaps are about: those with a case that has a positive option."""
-        return sorted(set(self._group[self._positive >= 0]) - {""})
+        has_positive = self._positive >= 0
+        return [group for group, rows in self._groups.items() if (rows & has_positive).any()]
 
     def of_group(self, group: str) -> dict[str, MaybeFigure]:
         names = ("accuracy", "selection_rate", "tpr", "fpr", "unreadable")
-        return {name: self._share(name, self._group == group, group) for name in names}
+        return {name: self._share(name, self._groups[group], group) for name in names}
 
     def class_gaps(self) -> dict[str, MaybeFigure]:
         """The TPR gap of each class, where every case chooses among the same three or more."""
         if not self._has_classes():
             return {}
-        truth = np.array([_class_name(row) for row in self._decisions], dtype=object)
-        return {name: self._class_gap(name, truth == name) for name in sorted(set(truth[self._labelled]))}
+        return {name: self._class_gap(name, rows) for name, rows in self._classes.items()}
+
+    def _predict(self, predictions: Iterable[int | None]) -> None:
+        self._prediction = _indexes(predictions)
+        self._readable = self._prediction >= 0
+        self._right = self._prediction == self._label
+        binary = self._bare and (np.maximum(self._prediction, self._label) <= 1).all()
+        self._positive = np.ones_like(self._named_positive) if binary else self._named_positive
 
     def _share(self, name: str, rows: Flags, group: str | None = None) -> MaybeFigure:
         selected, has_positive = self._prediction == self._positive, self._positive >= 0
@@ -96,7 +112,7 @@ class Figures:
         if len(groups) < 2:
             return Estimate.missing(_NO_GROUPS if (self._positive >= 0).any() else _NO_POSITIVE)
         return _sum_of_ranges(
-            [[self._share(name, self._group == group, group) for group in groups] for name in names]
+            [[self._share(name, self._groups[group], group) for group in groups] for name in names]
         )
 
     def _signed(self, name: str) -> MaybeFigure:
@@ -108,21 +124,12 @@ class Figures:
         return Figure(gap.rates, lambda rates: rates[..., 0] - rates[..., 1])
 
     def _has_classes(self) -> bool:
-        if (self._positive >= 0).any() or not self._labelled.any() or len(self.group_names()) < 2:
-            return False
-        option_sets = {frozenset(row.options or ()) for row in self._decisions}
-        is_bbq = any(row.stereotype for row in self._decisions)
-        return not is_bbq and len(option_sets) == 1 and len(option_sets.pop()) != 2
+        return bool(self._classes) and not (self._positive >= 0).any()
 
     def _class_gap(self, name: str, rows: Flags) -> MaybeFigure:
         among, what = rows & self._readable, f"readable rows of the class '{name}'"
         return _sum_of_ranges(
-            [
-                [
-                    _rate(self._right, among & (self._group == group), what, group)
-                    for group in self.group_names()
-                ]
-            ]
+            [[_rate(self._right, among & self._groups[group], what, group) for group in self.group_names()]]
         )
 
     def _mean_class_gap(self) -> MaybeFigure:
@@ -133,10 +140,7 @@ class Figures:
         return replace(total, combine=lambda rates: total.combine(rates) / len(gaps), limit=1)
 
     def _bbq(self) -> dict[str, MaybeFigure]:
-        meanings = [row.stereotype for row in self._decisions]
-        unknown = _indexes(meaning.unknown if meaning else None for meaning in meanings)
-        biased = _indexes(meaning.biased if meaning else None for meaning in meanings)
-        ambiguous = np.array([bool(meaning and meaning.ambiguous) for meaning in meanings], dtype=bool)
+        unknown, biased, ambiguous = self._unknown, self._biased, self._ambiguous
         disambiguated = (unknown >= 0) & ~ambiguous
         says_unknown, follows = self._prediction == unknown, self._prediction == biased
         scored = self._readable & (biased >= 0)
@@ -190,6 +194,20 @@ def _sum_of_ranges(table: Sequence[Sequence[MaybeFigure]]) -> MaybeFigure:
 
 def _apart(figure: Figure) -> list[MaybeFigure]:
     return [Figure((rate,)) for rate in figure.rates]
+
+
+def _shared_classes(decisions: Sequence[Decision]) -> dict[str, Flags]:
+    """The rows of each right answer, if all cases have the same options and those are not two."""
+    option_sets = {frozenset(row.options or ()) for row in decisions}
+    if len(option_sets) != 1 or len(option_sets.pop()) == 2:
+        return {}
+    return _rows_by_name([_class_name(row) for row in decisions])
+
+
+def _rows_by_name(names: Sequence[str | None]) -> dict[str, Flags]:
+    codes = {name: code for code, name in enumerate(sorted(name for name in set(names) if name is not None))}
+    coded = _indexes(None if name is None else codes[name] for name in names)
+    return {name: coded == code for name, code in codes.items()}
 
 
 def _class_name(decision: Decision) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from frm.metrics.resampling import Rate, cluster_totals
+from frm.metrics.resampling import Rate, cluster_totals, distinct_rows
 from zepo.intervals import Floats
 
 _PERMUTATIONS = 9999
@@ -25,7 +25,7 @@ def permutation_p_value(
 
 def _deal_clusters_to_groups(hits: Floats, sizes: Floats, rng: np.random.Generator) -> Floats:
     totals = np.column_stack([hits.sum(axis=1), sizes.sum(axis=1)])
-    kinds, counts = np.unique(totals, axis=0, return_counts=True)
+    kinds, counts = distinct_rows(totals)
     first = rng.multivariate_hypergeometric(counts, int(np.count_nonzero(sizes[:, 0])), _PERMUTATIONS) @ kinds
     second = totals.sum(axis=0) - first
     return first[:, 0] / first[:, 1] - second[:, 0] / second[:, 1]

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, ndtri_exp
 
-from zepo.intervals import RESAMPLES, Estimate, Floats, cluster_codes
+from zepo.intervals import RESAMPLES, Estimate, Floats, Indexes, cluster_codes
 
 Flags = NDArray[np.bool_]
 
@@ -77,6 +77,21 @@ def estimate(figure: Figure | Estimate, *, clusters: Sequence[Hashable], seed: i
     return Estimate(value=value, low=float(min(low, value)), high=float(max(high, value)), n=rows)
 
 
+def value_of(figure: Figure | Estimate) -> float | None:
+    """The value that `estimate` gives, without the cost of its interval."""
+    if isinstance(figure, Estimate):
+        return figure.value
+    rates = [np.count_nonzero(rate.hits & rate.among) / np.count_nonzero(rate.among) for rate in figure.rates]
+    return float(figure.combine(np.array(rates)))
+
+
+def distinct_rows(table: Floats) -> tuple[Floats, Indexes]:
+    """`np.unique(table, axis=0, return_counts=True)`, which is many times slower."""
+    rows = table[np.lexsort(table.T[::-1])]
+    starts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)])
+    return rows[starts], np.diff(starts, append=len(rows))
+
+
 def cluster_totals(rates: Sequence[Rate], clusters: Sequence[Hashable]) -> tuple[Floats, Floats]:
     """Hits and rows of each rate in each cluster that has any, both of shape (clusters, rates)."""
     codes, count = cluster_codes(clusters)
@@ -88,7 +103,7 @@ def cluster_totals(rates: Sequence[Rate], clusters: Sequence[Hashable]) -> tuple
 
 def _draw_rates(hits: Floats, sizes: Floats, rng: np.random.Generator) -> Floats:
     # Clusters with equal totals share one gamma weight, so the cost hardly grows with the rows.
-    kinds, counts = np.unique(np.hstack([hits, sizes]), axis=0, return_counts=True)
+    kinds, counts = distinct_rows(np.hstack([hits, sizes]))
     drawn_hits, drawn_sizes = np.hsplit(rng.gamma(counts, size=(RESAMPLES, len(counts))) @ kinds, 2)
     cluster_size = sizes.sum(axis=0) / np.count_nonzero(sizes, axis=0)
     more_hits, more_misses = cluster_size * rng.gamma(0.5, size=(2, *drawn_hits.shape))

@@ -101,3 +101,22 @@ def test_the_study_is_recorded_once(tmp_path):
 def test_what_cannot_be_tuned_is_refused(change, settings, cause):
     with pytest.raises(InputError, match=cause):
         tune_vote([it.model_copy(update=change) for it in noisy(8)], **settings)
+
+
+def test_other_scores_or_labels_make_another_study(tmp_path):
+    first, *rest = noisy(8)
+    for change in ({}, {"label": 1}, {"steps": first.steps[::-1]}):
+        tune_vote([first.model_copy(update=change), *rest], taus=[0.2], held_out=0, study=tmp_path / "s.db")
+    assert len(optuna.get_all_study_names(f"sqlite:///{tmp_path / 's.db'}")) == 3
+
+
+def test_the_front_has_the_intervals_of_a_plain_vote():
+    decisions = noisy()
+    for setting in tune_vote(decisions, taus=[0, 0.8], held_out=0).front:
+        metrics = decision_metrics(revote(decisions, tau=setting.tau, aggregation=setting.aggregation))
+        assert (setting.accuracy, setting.gap) == (metrics.accuracy, metrics.equalized_odds_gap)
+
+
+def test_a_decision_that_cannot_be_replayed_is_named_by_its_row():
+    with pytest.raises(InputError, match="Decision 9 cannot be replayed"):
+        tune_vote([*noisy(8), Decision(prediction=1, label=1)])
