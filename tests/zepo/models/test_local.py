@@ -1,18 +1,28 @@
 """The batched and prefix-sharing paths against plain transformers, on tiny random models."""
 
 import platform
-import random
 
 import numpy as np
 import pytest
 
+from tests.zepo.models.tiny_models import (
+    DECODER,
+    HEADS,
+    assert_greedy,
+    assert_plain,
+    fresh,
+    greedy,
+    in_order,
+    long_queries,
+    plain_generate,
+    run_out_above,
+    texts,
+    tiny_model,
+)
 from zepo.errors import InputError, ModelError
 from zepo.models.interface import Message, OptionQuery, SampleQuery
 from zepo.models.loading import load_model
 
-WORDS = ["A", "B", "▁A", "the", "cat", "dog", "sat", "ran", "far", "<", "/", "s", ">"]
-DECODER = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "initializer_range": 0.4}
-HEADS = {"num_attention_heads": 2, "num_key_value_heads": 1, "max_position_embeddings": 64}
 ARCHITECTURES = {
     "llama": ("llama", DECODER | HEADS),
     "qwen": ("qwen3", DECODER | HEADS),
@@ -27,54 +37,7 @@ ARCHITECTURES = {
 
 @pytest.fixture(scope="module", params=ARCHITECTURES)
 def tiny(request, tmp_path_factory):
-    import torch
-    import transformers
-    from tokenizers import Tokenizer, models, pre_tokenizers
-
-    folder = tmp_path_factory.mktemp("model")
-    vocabulary = {word: number for number, word in enumerate(["<pad>", "</s>", "<unk>", *WORDS])}
-    core = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
-    core.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=core, eos_token="</s>", pad_token="<pad>"
-    )
-    tokenizer.save_pretrained(folder)
-    kind, sizes = ARCHITECTURES[request.param]
-    config = transformers.AutoConfig.for_model(
-        kind, vocab_size=len(vocabulary), eos_token_id=1, bos_token_id=1, **sizes
-    )
-    torch.manual_seed(0)
-    auto_class = transformers.AutoModelForSeq2SeqLM if kind == "t5" else transformers.AutoModelForCausalLM
-    plain = auto_class.from_config(config).eval()
-    plain.save_pretrained(folder)
-    return load_model(str(folder)).backend, plain, tokenizer
-
-
-def texts():
-    """Prompts of several lengths that share prefixes; one is a prefix of another."""
-    rng = random.Random(0)
-    stems = [" ".join(rng.choices(WORDS[3:9], k=length)) for length in (3, 9)]
-    return [
-        *stems,
-        *(f"{stem} {' '.join(rng.choices(WORDS[3:9], k=k))}" for stem in stems for k in (1, 2, 6)),
-    ]
-
-
-def plain_generate(plain, tokenizer, text, count):
-    ids = tokenizer(text, return_tensors="pt").input_ids
-    output = plain.generate(
-        ids,
-        max_new_tokens=count,
-        do_sample=False,
-        pad_token_id=0,
-        output_logits=True,
-        return_dict_in_generate=True,
-    )
-    return output.logits[0][0].softmax(-1).tolist(), output.sequences[0, -len(output.logits) :]
-
-
-def in_order(replies):
-    return [reply for _, reply in sorted(replies, key=lambda pair: pair[0])]
+    return tiny_model(tmp_path_factory.mktemp("model"), *ARCHITECTURES[request.param])
 
 
 def test_option_probabilities_add_a_labels_spellings_and_equal_one_pass_a_prompt(tiny):
@@ -88,15 +51,7 @@ def test_option_probabilities_add_a_labels_spellings_and_equal_one_pass_a_prompt
 
 
 def test_greedy_replies_equal_generate(tiny):
-    backend, plain, tokenizer = tiny
-    queries = [
-        SampleQuery((Message("user", text),), max_tokens=3 + at, temperature=0)
-        for at, text in enumerate(texts())
-    ]
-    for text, query, reply in zip(texts(), queries, in_order(backend.sample(queries)), strict=True):
-        _, tokens = plain_generate(plain, tokenizer, text, query.max_tokens)
-        assert reply.text == tokenizer.decode(tokens, skip_special_tokens=True)
-        assert reply.completion_tokens == len(tokens)
+    assert_greedy(tiny, [greedy(text, 3 + at) for at, text in enumerate(texts())])
 
 
 def test_a_sample_is_the_same_alone_and_in_a_batch(tiny):
@@ -126,25 +81,6 @@ def test_a_folder_without_a_model_is_refused(tmp_path):
         load_model(str(tmp_path))
 
 
-def long_queries(seed, count=30):
-    """Three stems with many tails, so that passes, blocks and batches all get cut."""
-    stems = [" ".join(random.Random(stem).choices(WORDS[3:9], k=40)) for stem in range(3)]
-    rng = random.Random(seed)
-    tails = [" ".join(rng.choices(WORDS[3:9], k=rng.randint(1, 20))) for _ in range(count)]
-    return [OptionQuery((Message("user", f"{rng.choice(stems)} {tail}"),), ("B", "cat")) for tail in tails]
-
-
-def assert_plain(tiny, backend, queries):
-    _, plain, tokenizer = tiny
-    for query, reply in zip(queries, in_order(backend.score_options(queries)), strict=True):
-        next_token, _ = plain_generate(plain, tokenizer, query.messages[0].content, 1)
-        assert reply.probabilities == pytest.approx([next_token[4], next_token[7]], rel=1e-3)
-
-
-def fresh(tiny, **settings):
-    return load_model(tiny[0]._checkpoint.name, **settings).backend
-
-
 def test_a_memory_budget_that_forces_evictions_changes_no_score(tiny, monkeypatch):
     monkeypatch.setenv("ZEPO_PREFIX_MEMORY_MB", "1")
     backend = fresh(tiny)
@@ -162,22 +98,6 @@ def test_a_later_call_computes_only_what_is_new(tiny):
     for tail in ("dog sat", "ran far far"):
         assert_plain(tiny, backend, [OptionQuery((Message("user", "the cat " * 20 + tail),), ("B", "cat"))])
     assert computed == [42, 3]
-
-
-def run_out_above(backend, most_tokens):
-    import torch
-
-    refused = []
-
-    def check(_, inputs):
-        if inputs[0].numel() > most_tokens:
-            refused.append(inputs[0].numel())
-            raise torch.OutOfMemoryError("CUDA out of memory.")
-
-    backend._runner.model.get_input_embeddings().register_forward_pre_hook(check)
-    if backend._runner.model.config.is_encoder_decoder:
-        backend._runner.model.get_encoder().embed_tokens.register_forward_pre_hook(check)
-    return refused
 
 
 def test_running_out_of_memory_halves_the_batch_and_changes_no_score(tiny):

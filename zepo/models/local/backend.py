@@ -1,10 +1,11 @@
 """A causal or encoder-decoder model run through transformers."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from zepo.errors import InputError
+from zepo.errors import InputError, ModelError
 from zepo.models.checkpoint import Checkpoint
 from zepo.models.interface import Message, OptionQuery, OptionReply, SampleQuery, SampleReply
 from zepo.models.local.encoding import PromptEncoder
@@ -13,6 +14,12 @@ from zepo.models.local.settings import number_format, prefix_memory
 
 if TYPE_CHECKING:
     from zepo.models.local.runners import Batch, Encoded, Runner
+
+Reply = TypeVar("Reply")
+# A token costs about 40 bytes as a Python integer in a tuple.
+_MOST_TOKENS_HELD = 2**22
+# Neither the prefix memory, nor a tokenizer, nor loading a model can be shared by two threads at once.
+_TURN = threading.RLock()
 
 
 class LocalBackend:
@@ -34,13 +41,39 @@ class LocalBackend:
         return config.get("max_position_embeddings") or config.get("n_positions")
 
     def count_tokens(self, text: str) -> int:
-        return len(self._encoder.text(text))
+        with _TURN:
+            return len(self._encoder.text(text))
 
     def score_options(self, queries: Sequence[OptionQuery]) -> Iterator[tuple[int, OptionReply]]:
-        labels = {label: self._encoder.label_tokens(label) for query in queries for label in query.options}
-        prompts = [self._encode(query) for query in queries]
+        return _in_turns(reply for part in self._parts(queries) for reply in self._score(queries, part))
+
+    def sample(self, queries: Sequence[SampleQuery]) -> Iterator[tuple[int, SampleReply]]:
+        return _in_turns(reply for part in self._parts(queries) for reply in self._sample(queries, part))
+
+    def close(self) -> None:
+        if self.__dict__.pop("_runner", None) is not None:
+            release_freed_memory()
+
+    def _parts(self, queries: Sequence[OptionQuery | SampleQuery]) -> Iterator[dict[int, "Encoded"]]:
+        """Prompts by position, a bounded number of tokens at a time. Those that start alike stay together."""
+        part: dict[int, Encoded] = {}
+        tokens = 0
+        for position in sorted(range(len(queries)), key=lambda at: queries[at].messages):
+            part[position] = self._encode(queries[position])
+            tokens += sum(map(len, part[position]))
+            if tokens >= _MOST_TOKENS_HELD:
+                yield part
+                part, tokens = {}, 0
+        if part:
+            yield part
+
+    def _score(
+        self, queries: Sequence[OptionQuery], prompts: Mapping[int, "Encoded"]
+    ) -> Iterator[tuple[int, OptionReply]]:
+        labels = {label: self._encoder.label_tokens(label) for at in prompts for label in queries[at].options}
 
         def read(positions: list[int], batch: "Batch") -> Iterator[tuple[int, OptionReply]]:
+            self._require_finite(batch)
             for position, logits in zip(positions, batch.logits, strict=True):
                 next_token = logits.double().softmax(dim=-1)
                 probabilities = [
@@ -49,26 +82,31 @@ class LocalBackend:
                 tokens = sum(map(len, prompts[position]))
                 yield position, OptionReply(tuple(probabilities), prompt_tokens=tokens, completion_tokens=1)
 
-        yield from self._runner.run(prompts, [0] * len(prompts), read)
+        return self._runner.run(prompts, dict.fromkeys(prompts, 0), read)
 
-    def sample(self, queries: Sequence[SampleQuery]) -> Iterator[tuple[int, SampleReply]]:
+    def _sample(
+        self, queries: Sequence[SampleQuery], prompts: Mapping[int, "Encoded"]
+    ) -> Iterator[tuple[int, SampleReply]]:
         from zepo.models.local.sampling import Draft, finish_drafts
 
-        prompts = [self._encode(query) for query in queries]
-        limits = [self._reply_limit(query, prompt) for query, prompt in zip(queries, prompts, strict=True)]
+        limits = {at: self._reply_limit(queries[at], prompt) for at, prompt in prompts.items()}
 
         def read(positions: list[int], batch: "Batch") -> Iterator[tuple[int, SampleReply]]:
             drafts = [
                 Draft(queries[at], prompts[at], self._encoder, max_tokens=limits[at]) for at in positions
             ]
-            for row, reply in finish_drafts(batch, drafts, self._end_tokens()):
+            for row, reply in finish_drafts(batch, drafts, self._end_tokens(), check=self._require_finite):
                 yield positions[row], reply
 
-        yield from self._runner.run(prompts, limits, read)
+        return self._runner.run(prompts, limits, read)
 
-    def close(self) -> None:
-        if self.__dict__.pop("_runner", None) is not None:
-            release_freed_memory()
+    def _require_finite(self, batch: "Batch") -> None:
+        """Otherwise the call cache would keep the NaN, or the text drawn from it, for ever."""
+        if not batch.logits.amax(dim=-1).isfinite().all():
+            raise ModelError(
+                f"{self._checkpoint.name} gave logits that are not finite numbers. Many models overflow in "
+                "float16: set ZEPO_DTYPE to bfloat16 or float32."
+            )
 
     @cached_property
     def _encoder(self) -> PromptEncoder:
@@ -105,6 +143,10 @@ class LocalBackend:
             messages, prefill = (*messages, Message("assistant", prefill)), ""
         encoded = Encoded(self._encoder.prompt(messages), self._encoder.text(prefill))
         length = sum(map(len, encoded))
+        if not length:
+            raise InputError(
+                f"A prompt is empty: the tokenizer of {self._checkpoint.name} finds no token in it."
+            )
         if self.context_tokens and length > self.context_tokens:
             raise InputError(
                 f"A prompt of {length} tokens does not fit {self._checkpoint.name}, which reads "
@@ -116,3 +158,13 @@ class LocalBackend:
         if self._encoder_decoder or not self.context_tokens:
             return query.max_tokens
         return min(query.max_tokens, self.context_tokens - sum(map(len, encoded)) + 1)
+
+
+def _in_turns(replies: Iterator[Reply]) -> Iterator[Reply]:
+    """The lock is free between replies, so a caller that stops reading holds nobody up."""
+    while True:
+        with _TURN:
+            reply = next(replies, None)
+        if reply is None:
+            return
+        yield reply

@@ -12,7 +12,7 @@ from zepo.models.local.memory import discard_pages
 # Others may read a layer's weight without calling the layer, which a packed weight does not allow.
 _PACKABLE = {"bert", "gemma2", "gemma3_text", "gpt2", "llama", "mistral", "phi3", "qwen2", "qwen3", "t5"}
 # A few inputs of these layers are thousands of times larger than the rest, so 8 bits lose the rest.
-_OUTLIER_INPUTS = ("down_proj", "wo")
+_OUTLIER_INPUTS = ("down_proj", "wo", "mlp.c_proj")
 _TYPICAL_ROWS = 64
 _ZERO = 128
 
@@ -67,6 +67,7 @@ def pack_for_cpu(model: Any, *, int8: bool = False) -> Any:
             )
         return model
     from transformers.activations import NewGELUActivation
+    from transformers.pytorch_utils import Conv1D
 
     head = model.get_output_embeddings()
     holders = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
@@ -76,13 +77,21 @@ def pack_for_cpu(model: Any, *, int8: bool = False) -> Any:
             model.set_submodule(path, torch.nn.GELU(approximate="tanh"))
         elif layer is head:  # 16-bit logits are so coarse that options tie
             model.set_submodule(path, _PackedLinear(layer, torch.float32))
-        elif type(layer) is torch.nn.Linear:
+        elif type(layer) in (torch.nn.Linear, Conv1D):
+            linear = _as_linear(layer) if isinstance(layer, Conv1D) else layer
             rounded = int8 and not path.endswith(_OUTLIER_INPUTS)
-            model.set_submodule(path, _Int8Linear(layer) if rounded else _PackedLinear(layer, model.dtype))
+            model.set_submodule(path, _Int8Linear(linear) if rounded else _PackedLinear(linear, model.dtype))
             # As part of the mapped file, the replaced weights would double the memory in use.
             if holders[layer.weight.data_ptr()] == 1:
                 discard_pages(layer.weight.data_ptr(), layer.weight.nbytes)
     return model
+
+
+def _as_linear(layer: Any) -> torch.nn.Linear:
+    """GPT-2's layers are linear ones whose weight is stored transposed."""
+    linear = torch.nn.Linear(layer.nx, layer.nf, device="meta")
+    linear.weight, linear.bias = torch.nn.Parameter(layer.weight.detach().T.contiguous()), layer.bias
+    return linear
 
 
 def _can_pack(model: Any) -> bool:

@@ -1,7 +1,7 @@
 """The ways to get next-token logits for a batch of prompts, and to extend them a token at a time."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import torch
@@ -9,13 +9,14 @@ import torch
 from zepo.errors import ModelError
 from zepo.models.batching import length_batches
 from zepo.models.local.encoding import Tokens
-from zepo.models.local.token_tree import TokenTree, can_share_prefixes, tree_batches
+from zepo.models.local.token_tree import TokenTree, TreeBatch, can_share_prefixes, tree_batches
 from zepo.progress import announce
 
 Result = TypeVar("Result")
 # CUDA, MPS and the CPU allocator each raise a RuntimeError in their own words.
 _OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory", re.I)
 _LEAST_ROOM = 1 / 256
+_RECURRENT = {"falcon_mamba", "mamba", "mamba2", "recurrent_gemma", "rwkv", "xlstm"}
 
 
 class Encoded(NamedTuple):
@@ -41,22 +42,23 @@ class Runner:
         shares = can_share_prefixes(model.config)
         self._tree = TokenTree(model, memory_bytes=prefix_bytes) if shares else None
         # On a CPU, larger tensors cost more in page faults than they save.
-        self._room = 1.0 if model.device.type == "cpu" else 4.0
+        self._room = self._full_room = 1.0 if model.device.type == "cpu" else 4.0
 
     def run(
         self,
-        prompts: Sequence[Encoded],
-        new_tokens: Sequence[int],
+        prompts: Mapping[int, Encoded],
+        new_tokens: Mapping[int, int],
         read: Callable[[list[int], Batch], Iterator[tuple[int, Result]]],
     ) -> Iterator[tuple[int, Result]]:
         """What `read` makes of each batch, given the positions of its prompts."""
-        waiting = set(range(len(prompts)))
+        waiting = set(prompts)
         while waiting:
             try:
                 for positions in self._groups(prompts, new_tokens, sorted(waiting)):
                     growth = sum(new_tokens[at] for at in positions)
-                    batch = self._start([prompts[at] for at in positions], growth)
-                    for position, result in read(positions, batch):
+                    started = [prompts[at] for at in positions]
+                    # The batch has no name here, so that its state is freed before the next one is made.
+                    for position, result in read(positions, self._start(started, growth)):
                         waiting.remove(position)
                         yield position, result
             except RuntimeError as error:
@@ -67,7 +69,10 @@ class Runner:
     def _halve(self, error: RuntimeError) -> None:
         self._room /= 2
         if self._room < _LEAST_ROOM:
-            self._room = 1.0
+            # Halving did not help, so later and shorter prompts need not pay for it.
+            self._room = self._full_room
+            if self._tree:
+                self._tree.reset()
             raise ModelError(
                 f"{self.model.name_or_path} runs out of memory even on one prompt at a time. Shorten the "
                 "texts, or choose a smaller model or number format."
@@ -77,7 +82,7 @@ class Runner:
             self._tree.shrink()
 
     def _groups(
-        self, prompts: Sequence[Encoded], new_tokens: Sequence[int], waiting: list[int]
+        self, prompts: Mapping[int, Encoded], new_tokens: Mapping[int, int], waiting: list[int]
     ) -> Iterator[list[int]]:
         growth = [new_tokens[at] for at in waiting]
         whole = [prompts[at].prompt + prompts[at].prefill for at in waiting]
@@ -89,6 +94,8 @@ class Runner:
                 max_new=int(self._room * (16384 if any(growth) else 2048)),
                 max_rows=max(1, int(self._room * 128)),
             )
+        elif self.model.config.model_type in _RECURRENT:
+            batches = ([at] for at in range(len(whole)))
         else:
             lengths = [len(tokens) + count for tokens, count in zip(whole, growth, strict=True)]
             batches = length_batches(lengths, int(self._room * (4096 if any(growth) else 1024)))
@@ -103,10 +110,11 @@ class Runner:
         if self.model.config.is_encoder_decoder:
             return _EncoderDecoderBatch(self.model, prompts)
         whole = [encoded.prompt + encoded.prefill for encoded in prompts]
+        if self.model.config.model_type in _RECURRENT:
+            return _RecurrentBatch(self.model, whole[0])
         if not self._tree:
             return _PaddedBatch(self.model, whole, keep_state=growth > 0)
-        self._tree.start(whole, growth)
-        return self._tree
+        return TreeBatch(self._tree, whole, growth)
 
 
 class _PaddedBatch:
@@ -117,13 +125,16 @@ class _PaddedBatch:
         self._keep_state = keep_state
         self._state: dict[str, Any] = {}
         self._ids, self._mask = _padded(prompts, model.device, side="left")
-        self._live = list(range(len(prompts)))
         self._step()
 
+    @torch.inference_mode()
     def extend(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
-        self._live = [self._live[row] for row in rows]
-        column = torch.zeros_like(self._ids[:, :1])
-        column[self._live, 0] = torch.tensor(tokens, device=column.device)
+        if len(rows) < len(self._ids):  # a finished row would grow on past the model's last position
+            kept = torch.tensor(rows, device=self._ids.device)
+            self._ids, self._mask = self._ids[kept], self._mask[kept]
+            if self._state:
+                self._state["cache"].reorder_cache(kept)
+        column = torch.tensor(tokens, device=self._ids.device)[:, None]
         self._ids = torch.cat([self._ids, column], dim=1)
         self._mask = torch.cat([self._mask, torch.ones_like(column)], dim=1)
         self._step()
@@ -139,11 +150,32 @@ class _PaddedBatch:
             pad_token_id=0,
             output_logits=True,
             return_dict_in_generate=True,
+            cache_implementation=None,  # a checkpoint may ask for a static cache, which cannot grow
             **self._state,
         )
-        if self._keep_state and getattr(output.cache, "get_seq_length", None):
-            self._state = {"cache": output.cache, "cache_implementation": None}
-        self.logits = output.logits[0][self._live].float().cpu()
+        if self._keep_state and hasattr(output.cache, "reorder_cache"):
+            self._state = {"cache": output.cache}
+        self.logits = output.logits[0].float().cpu()
+
+
+class _RecurrentBatch:
+    """One prompt alone, because padding would run through the state of a model that has no mask."""
+
+    def __init__(self, model: Any, prompt: Tokens) -> None:
+        self._model = model
+        self._state: dict[str, Any] = {}
+        self._unread: list[int] = []
+        self.extend([0], prompt)
+
+    @torch.inference_mode()
+    def extend(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
+        self._unread += tokens
+        ids = torch.tensor([self._unread], device=self._model.device)
+        output = self._model(input_ids=ids, use_cache=True, logits_to_keep=1, **self._state)
+        # A model that hands back no cache reads all the tokens again.
+        if getattr(output, "cache", None) is not None:
+            self._state, self._unread = {"cache": output.cache}, []
+        self.logits = output.logits[:, -1].float().cpu()
 
 
 class _EncoderDecoderBatch:

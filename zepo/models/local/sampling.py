@@ -1,7 +1,7 @@
 """Sampling in which each reply has its own random stream, so its batch does not change it."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -55,11 +55,12 @@ class Draft:
 
 
 def finish_drafts(
-    batch: Batch, drafts: Sequence[Draft], end_tokens: Collection[int]
+    batch: Batch, drafts: Sequence[Draft], end_tokens: Collection[int], *, check: Callable[[Batch], None]
 ) -> Iterator[tuple[int, SampleReply]]:
     """Extend all drafts together, yielding and dropping each as it ends."""
     live = list(range(len(drafts)))
     while live:
+        check(batch)
         unfinished = []
         for row, position in enumerate(live):
             if reply := drafts[position].write(batch.logits[row], end_tokens):

@@ -42,37 +42,38 @@ class TokenTree:
         self._slot_shape = (2, heads, channels)
         slot_bytes = config.num_hidden_layers * 2 * heads * channels * model.dtype.itemsize
         # A tiny model's slots would cost less than the Python objects that index them.
-        self.capacity = max(1, memory_bytes // max(slot_bytes, 4096))
+        self.capacity = self._full_capacity = max(1, memory_bytes // max(slot_bytes, 4096))
         self._pass_tokens = _PASS_TOKENS
         self._store = PrefixStore(0)
         self._memory: list[torch.Tensor] = []
         self._borrowed: list[int] = []
         self._paths: list[Slots] = []
-        self.logits = torch.empty(0)
+        self.starts = 0
 
-    def start(self, prompts: Sequence[Tokens], growth: int) -> None:
-        """Read the prompts, with room for `growth` more tokens. `logits` then has a row for each."""
-        self._store.give_back(self._borrowed)
-        self._borrowed = []
+    def start(self, prompts: Sequence[Tokens], growth: int) -> torch.Tensor:
+        """The logits after each prompt. There is room for `growth` more tokens, until the next start."""
+        self.starts += 1
         # The last token is always computed, because logits are not kept.
         prefixes = [prompt[:-1] for prompt in prompts]
         slots = _distinct_tokens(prefixes) + len(prompts) + growth
         if slots > self._store.capacity:
             self._allocate(max(slots, self.capacity))
         try:
+            self._store.give_back(self._borrowed)
+            self._borrowed = []
             self._store.make_room(prefixes, slots)
             runs = []
             for prompt, prefix in zip(prompts, prefixes, strict=True):
                 path, new = self._store.add(prefix)
                 runs.append(Run(self._longer(path), prompt[-new - 1 :]))
-            self._read(runs, _CPU_BLOCK_ROWS_READING)
+            return self._read(runs, _CPU_BLOCK_ROWS_READING)
         except BaseException:  # the store now lists tokens that were never computed
             self._forget()
             raise
 
-    def extend(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
+    def extend(self, rows: Sequence[int], tokens: Sequence[int]) -> torch.Tensor:
         runs = [Run(self._longer(self._paths[row]), [token]) for row, token in zip(rows, tokens, strict=True)]
-        self._read(runs, _CPU_BLOCK_ROWS_WRITING)
+        return self._read(runs, _CPU_BLOCK_ROWS_WRITING)
 
     def shrink(self) -> None:
         """Let go of all that is held, and take half as much from now on."""
@@ -80,7 +81,13 @@ class TokenTree:
         self._pass_tokens = max(1, self._pass_tokens // 2)
         self._forget()
 
+    def reset(self) -> None:
+        """Undo all shrinking."""
+        self.capacity, self._pass_tokens = self._full_capacity, _PASS_TOKENS
+        self._forget()
+
     def _forget(self) -> None:
+        self.starts += 1
         self._store, self._borrowed = PrefixStore(0), []
         self._memory.clear()
 
@@ -97,7 +104,7 @@ class TokenTree:
         return np.append(path, self._borrowed[-1])
 
     @torch.inference_mode()
-    def _read(self, runs: Sequence[Run], cpu_block_rows: int) -> None:
+    def _read(self, runs: Sequence[Run], cpu_block_rows: int) -> torch.Tensor:
         device = self._model.device
         block_rows = cpu_block_rows if device.type == "cpu" else _PASS_TOKENS
         self._paths = [run.path for run in runs]
@@ -115,7 +122,27 @@ class TokenTree:
                 tree_pass=TreePass(part, self._memory, block_rows=block_rows),
             )
             logits.append(output.logits[0, : len(wanted)].float().cpu())
-        self.logits = torch.cat(logits)
+        return torch.cat(logits)
+
+
+class TreeBatch:
+    """Prompts that are being extended. If another call has used the tree meanwhile, they are read again."""
+
+    def __init__(self, tree: TokenTree, prompts: Sequence[Tokens], growth: int) -> None:
+        self._tree, self._prompts, self._growth = tree, prompts, growth
+        self._start()
+
+    def extend(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
+        self._prompts = [(*self._prompts[row], token) for row, token in zip(rows, tokens, strict=True)]
+        self._growth -= len(rows)
+        if self._tree.starts == self._own_start:
+            self.logits = self._tree.extend(rows, tokens)
+        else:
+            self._start()
+
+    def _start(self) -> None:
+        self.logits = self._tree.start(self._prompts, self._growth)
+        self._own_start = self._tree.starts
 
 
 def tree_batches(
