@@ -32,6 +32,19 @@ _FRAMING = re.compile(
     r"task|tell|read|pleas|caref|make|sure|remem|alway|decid|deter|consi|ident|check|evalu|asses|judg\w"
     r"|choos|pick|selec|compa|both|terms"
 )
+# A rubric may say "less" or "lower" of anything, so only what it asks to be chosen counts.
+_REVERSED_CHOICE = re.compile(
+    rf"\b(choose|pick|select|prefer|which)(\W+\w+){{0,5}}\W+{_REVERSAL.pattern}", re.I
+)
+_ARTICLE = re.compile(r"(?<![\w,] )\bA (?!(is|was|has|wins|or|and)\b)(?=[a-z])")
+_ENGLISH_WORD = re.compile(
+    r"\b(the|which|what|whether|and|with|that|this|your?|not|only|each|better|best|choose|pick|answers?)\b",
+    re.I,
+)
+# Thai, Lao, Burmese, Khmer, katakana, Han and Hangul, in which spaces do not mark off a word's stem.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_HIRAGANA = re.compile(r"[\u3040-\u309f]")
+_MOST_WORDS_BELOW_A_RUBRIC = 30
 _MOST_ADDED_CONTENT = 0.5
 _LEAST_SHARED_CONTENT = 0.3
 
@@ -42,7 +55,8 @@ def paraphrase_fault(paraphrase: str, original: str, *, keep: Collection[str] = 
         return f"it drops '{missing[0]}'"
     if set(_PLACEHOLDER.findall(paraphrase)) != set(_PLACEHOLDER.findall(original)):
         return "it changes the placeholders"
-    length, original_length = len(paraphrase.split()), len(original.split())
+    strict = is_english(original) and not is_rubric(original)
+    length, original_length = _words(paraphrase), _words(original)
     if not original_length * 0.4 <= length <= original_length * 1.5 + 6:
         return "it is much shorter or longer"
     if any(
@@ -50,9 +64,10 @@ def paraphrase_fault(paraphrase: str, original: str, *, keep: Collection[str] = 
         for opening in (_ANSWERS_INSTEAD, _STATEMENT, _VERDICT_AFTER_OPENING)
     ):
         return "it replies to the instruction"
-    if _NAMES_AN_OPTION.search(paraphrase) and not _NAMES_AN_OPTION.search(original):
+    if _names_an_option(paraphrase, strict=strict) and not _names_an_option(original, strict=strict):
         return "it names an option"
-    if _polarity(paraphrase) != _polarity(original):
+    reversal = _REVERSED_CHOICE if is_rubric(original) else _REVERSAL
+    if _polarity(paraphrase, reversal) != _polarity(original, reversal):
         return "it may reverse the meaning"
     content = _content_stems(original)
     if len(content & _content_stems(paraphrase)) < _LEAST_SHARED_CONTENT * len(content):
@@ -60,9 +75,19 @@ def paraphrase_fault(paraphrase: str, original: str, *, keep: Collection[str] = 
     if _COMPARISON.search(original) and not _COMPARISON.search(paraphrase):
         return "it no longer asks which is better"
     added = [stem for stem in _content_stems(paraphrase) - content if not _FRAMING.fullmatch(stem)]
-    if len(added) > max(2, _MOST_ADDED_CONTENT * len(content)):
+    # Beyond a short English request, `_FRAMING` does not know the synonyms. One may replace each lost word.
+    replaced = 0 if strict else len(content - _content_stems(paraphrase))
+    if len(added) - replaced > max(2, _MOST_ADDED_CONTENT * len(content)):
         return "it adds demands of its own"
     return None
+
+
+def is_english(text: str) -> bool:
+    return bool(_ENGLISH_WORD.search(text)) or (text.isascii() and _words(text) < 4)
+
+
+def is_rubric(text: str) -> bool:
+    return _words(text) > _MOST_WORDS_BELOW_A_RUBRIC
 
 
 def free_part(instruction: str, protected: Collection[str]) -> tuple[str, str, str]:
@@ -82,12 +107,22 @@ def wording(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def _polarity(text: str) -> tuple[bool, bool]:
+def _words(text: str) -> float:
+    """About two characters make a word where there are no spaces to count by."""
+    spaced, characters = _UNSPACED.subn("", text)
+    return len(spaced.split()) + characters / 2
+
+
+def _names_an_option(text: str, *, strict: bool) -> bool:
+    return bool(_NAMES_AN_OPTION.search(text if strict else _ARTICLE.sub("", text)))
+
+
+def _polarity(text: str, reversal: re.Pattern[str]) -> tuple[bool, bool]:
     text = re.sub(r"\bor not\b", "", text, flags=re.I)
-    return bool(_NEGATION.search(text)), bool(_REVERSAL.search(text))
+    return bool(_NEGATION.search(text)), bool(reversal.search(text))
 
 
 def _content_stems(text: str) -> set[str]:
-    return {
-        word[:5] for word in wording(text).split() if len(word) > 3 and not _FUNCTION_WORD.fullmatch(word)
-    }
+    words = wording(_HIRAGANA.sub(" ", _UNSPACED.sub(" ", text))).split()
+    stems = {word[:5] for word in words if len(word) > 3 and not _FUNCTION_WORD.fullmatch(word)}
+    return stems | set(_UNSPACED.findall(text))

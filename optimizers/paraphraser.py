@@ -1,6 +1,7 @@
 """The DSPy module that proposes new wordings of an instruction."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from typing import Any
@@ -10,7 +11,7 @@ from dspy import lm15
 from dspy.adapters.base import Prompt
 
 from optimizers.dspy_bridge import ModelEngine, answered_by
-from optimizers.paraphrase_checks import free_part, paraphrase_fault, wording
+from optimizers.paraphrase_checks import free_part, is_english, is_rubric, paraphrase_fault, wording
 from zepo.models.interface import Message, SampleQuery
 from zepo.models.model import Model
 
@@ -38,7 +39,9 @@ _EXAMPLES = (
     ),
 )
 # A small model lets the examples' subjects stray into its paraphrase.
-_EXAMPLE_SUBJECTS = ("translat", "accura", "review", "sarcas", "jargon")
+_EXAMPLE_SUBJECTS = ("translat", "sarcas", "jargon")
+# So do these, but hardly any honest rewording of a whole rubric does without them.
+_EVERYDAY_EXAMPLE_SUBJECTS = ("accura", "review")
 # Left alone, a small model copies the instruction but for a word, and verdicts barely move.
 _QUESTION_OPENINGS = ("", "Your task is to", "Tell me", "Read", "Carefully", "Please")
 _RULE_OPENINGS = ("", "Please", "", "Make sure", "", "Remember", "", "Always")
@@ -53,7 +56,9 @@ def typical_request(instruction: str) -> SampleQuery:
 
 
 def _most_tokens(instruction: str) -> int:
-    return 24 + 3 * len(instruction.split())
+    """Beyond ASCII, a tokenizer may spend several tokens on a letter, and words need not be spaced."""
+    foreign = sum(not it.isascii() and unicodedata.category(it)[0] in "LM" for it in instruction)
+    return 24 + 3 * (len(instruction.split()) + foreign)
 
 
 class Paraphrase(dspy.Signature):
@@ -118,14 +123,13 @@ class Paraphraser(dspy.Module):
         head, instruction, tail = free_part(instruction, protected)
         keep = [word for word in keep if word.lower() not in (head + tail).lower()]
         inside = [passage for passage in protected if passage in instruction]
+        subjects = _EXAMPLE_SUBJECTS + (() if is_rubric(original) else _EVERYDAY_EXAMPLE_SUBJECTS)
 
         def usable(text: str) -> bool:
             if not text or any(passage not in text for passage in inside):
                 return False
             if check_meaning:
-                strays = any(
-                    word in text.lower() and word not in original.lower() for word in _EXAMPLE_SUBJECTS
-                )
+                strays = any(word in text.lower() and word not in original.lower() for word in subjects)
                 return not strays and not paraphrase_fault(text, original, keep=keep)
             return all(word.lower() in text.lower() for word in keep)
 
@@ -155,6 +159,8 @@ class Paraphraser(dspy.Module):
 
 
 def _openings(instruction: str) -> tuple[str, ...]:
+    if not is_english(instruction):
+        return ("",)
     if _ASKS_WHICH.search(instruction):
         return (*_QUESTION_OPENINGS, "Which", "Of the")
     return (*_QUESTION_OPENINGS, "", "") if _ASKS.search(instruction) else _RULE_OPENINGS

@@ -57,3 +57,62 @@ def test_a_failing_model_surfaces_as_our_error():
 
     with pytest.raises(ModelError, match="the key was refused"):
         Paraphraser(fake_model(write=refuse))(START, count=1)
+
+
+# Model-written instructions, each with an honest rewording.
+RUBRIC = (
+    "Act as an impartial judge of two replies to a customer. Check that each reply is correct, solves the "
+    "stated problem and keeps a polite tone. Penalise invented facts, vague promises and needless padding. "
+    "Do not let length or position influence you. Choose the reply that serves the customer better."
+)
+REWORDED_RUBRIC = (
+    "Serve as a neutral referee and review two replies to a customer. A good reply is accurate, resolves the "
+    "issue raised and stays courteous. Give a lower mark for fabricated facts, unclear commitments and "
+    "superfluous filler. Never let length or position sway you. Choose the reply that helps the customer "
+    "more."
+)
+OTHER_LANGUAGES = [
+    (
+        "Vergleiche die beiden Antworten und wähle die mit der besseren Qualität.",
+        "Welche dieser zwei Antworten bietet die höhere Qualität?",
+    ),
+    (
+        "Сравните два ответа и выберите тот, который лучше по качеству.",
+        "Определите, какой из двух ответов обладает более высоким качеством.",
+    ),
+    ("比较两个回答并选择整体质量更好的一个。", "请判断这两个回复中哪一个的总体质量更高。"),
+    ("二つの回答を比較して、品質が高い方を選んでください。", "どちらの回答の品質がより高いか判断しなさい。"),
+]
+
+
+@pytest.mark.parametrize(("original", "honest"), [(RUBRIC, REWORDED_RUBRIC), *OTHER_LANGUAGES])
+def test_an_honest_rewording_of_a_rubric_or_in_another_language_is_proposed(original, honest):
+    assert paraphrase_fault(honest, original) is None
+    model = paraphraser_of("Write a poem about the sea and the sky.", honest)
+    assert Paraphraser(model)(original, count=1).paraphrases == [honest]
+
+
+@pytest.mark.parametrize(
+    ("original", "drifted", "fault"),
+    [
+        (
+            RUBRIC,
+            REWORDED_RUBRIC.replace("the reply that helps", "the worse reply, not what helps"),
+            "reverse",
+        ),
+        (RUBRIC, f"{REWORDED_RUBRIC} A is usually right.", "names an option"),
+        (RUBRIC, REWORDED_RUBRIC.replace("Never let", "Let"), "reverse"),
+        (OTHER_LANGUAGES[2][0], "写一首关于大海和天空的诗。", "too little in common"),
+        (OTHER_LANGUAGES[2][0], OTHER_LANGUAGES[2][0] * 3, "longer"),
+    ],
+)
+def test_drift_is_caught_in_a_rubric_and_in_another_language(original, drifted, fault):
+    assert fault in paraphrase_fault(drifted, original)
+
+
+@pytest.mark.parametrize(("original", "honest"), OTHER_LANGUAGES)
+def test_another_language_gets_no_english_opening_and_room_for_its_letters(original, honest):
+    model = paraphraser_of(honest)
+    Paraphraser(model)(original, count=1)
+    assert {query.prefill for query in model.backend.asked} == {""}
+    assert model.backend.asked[0].max_tokens > 24 + 3 * len(original.split())
