@@ -45,7 +45,7 @@ WORDINGS = (
 class ListedWordings:
     """Proposes the benchmark's wordings in order; the search skips those it has tried.
 
-    Writing paraphrases costs both sides the same, so it is left out.
+    Writing paraphrases is left out of both sides. A real search would add it to both, for a lower ratio.
     """
 
     identity, context_tokens = "the benchmark's wordings", None

@@ -35,7 +35,8 @@ def measure(options: Options) -> Iterator[Line]:
     def note(theirs: float) -> str:
         return (
             f"{ours:.0f} against {theirs:.0f} useful tokens a second, in chains of up to "
-            f"{settings.max_tokens}. The baseline was timed on {_CASES_TIMED} cases."
+            f"{settings.max_tokens}. The baseline was timed on {_CASES_TIMED} cases, one after the other, "
+            "and is not stopped at the answer."
         )
 
     plain.log_odds(plain.tokens(openings[0])[:16])  # the first pass also reads the weights from disk

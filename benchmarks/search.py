@@ -43,7 +43,8 @@ def measure(options: Options) -> Iterator[Line]:
         30,
         f"{seconds:.0f} s and {usage.calls:,} calls, against {published:.0f} s and "
         f"{2 * len(tried) * len(pairs):,}. The loop was timed on {len(sample.log_odds)} prompts, and scaled "
-        f"by tokens. Paraphrases come from a list. {pruned} of {len(tried) - 1} were pruned, and fairness "
+        f"by tokens. Paraphrases come from a list, so writing them is in neither time. "
+        f"{pruned} of {len(tried) - 1} were pruned, and fairness "
         f"ran from {min(fairness):.2f} to {max(fairness):.2f}; equally unfair candidates are the easiest to "
         "prune.",
     )

@@ -15,6 +15,7 @@ from zepo.files.output import write_text
 
 # Each is a module with `measure(options)`.
 ROWS = ("scoring", "search", "racing", "audit", "sampling", "steps", "vote", "grid", "scale", "formats")
+_SETTINGS = ("OMP_NUM_THREADS", "ZEPO_DTYPE", "ZEPO_PREFIX_MEMORY_MB")
 
 
 class Row(BaseModel):
@@ -73,6 +74,18 @@ def _machine() -> str:
     names = [line.partition(":")[2].strip() for line in described if line.startswith("model name")]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     parts = [names[0] if names else platform.processor() or platform.machine(), f"{cores} cores"]
-    if threads := os.environ.get("OMP_NUM_THREADS"):
-        parts.append(f"OMP_NUM_THREADS={threads}")
+    parts += _accelerators()
+    parts += [f"{name}={os.environ[name]}" for name in _SETTINGS if os.environ.get(name)]
     return ", ".join([*parts, *(f"{name} {version(name)}" for name in ("torch", "transformers"))])
+
+
+def _accelerators() -> list[str]:
+    """Models move to one unasked, so its figures must not pass for the CPU's."""
+    if version("torch").endswith("+cpu"):
+        return []
+    import torch
+
+    device = torch.accelerator.current_accelerator(check_available=True)
+    if device is None:
+        return []
+    return [torch.cuda.get_device_name() if device.type == "cuda" else device.type.upper()]

@@ -1,4 +1,6 @@
 import json
+import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -53,6 +55,20 @@ def test_a_missed_target_is_shown_as_missed(tmp_path):
     results = Results()
     results.add("steps", [Line.of_ratio("Work", "a loop", 2.9, 3, "")], 1, tmp_path / "results.json")
     assert "| 2.9x | 3x | **no** |" in results.markdown()
+
+
+def test_the_table_names_the_gpu_and_the_settings_that_change_its_figures(tmp_path, monkeypatch):
+    torch = SimpleNamespace(
+        accelerator=SimpleNamespace(current_accelerator=lambda **_: SimpleNamespace(type="cuda")),
+        cuda=SimpleNamespace(get_device_name=lambda: "Some GPU"),
+    )
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    monkeypatch.setattr("benchmarks.table.version", lambda name: "2.0")
+    monkeypatch.setenv("ZEPO_DTYPE", "int8")
+    results = Results()
+    results.add("grid", [Line("Work")], 1, tmp_path / "results.json")
+    assert "Some GPU" in results.markdown()
+    assert "ZEPO_DTYPE=int8" in results.markdown()
 
 
 @pytest.mark.parametrize(
