@@ -14,6 +14,7 @@ from zepo.errors import InputError, ModelError, nearest_hint
 from zepo.models.batching import length_batches
 from zepo.models.cache import CallCache, Reply
 from zepo.models.checkpoint import Checkpoint
+from zepo.models.local.memory import is_out_of_memory
 
 FRM_FORMAT_VERSION = 1
 
@@ -97,16 +98,32 @@ class ClassifierScorer:
     def _model(self) -> Any:
         from transformers import AutoModelForSequenceClassification
 
-        return self.checkpoint.load(AutoModelForSequenceClassification)
+        from zepo.models.local.cpu_linear import pack_for_cpu
+
+        return pack_for_cpu(self.checkpoint.load(AutoModelForSequenceClassification))
 
     def _compute(self, fields: list[tuple[str, str]]) -> Iterator[tuple[int, Reply]]:
         encoded = [self._encoder.encode(prompt, text) for prompt, text in fields]
         for batch in length_batches([len(row) for row in encoded], batch_tokens(self._model)):
             rows = [encoded[position] for position in batch]
-            for position, row, logits in zip(batch, rows, _logits(self._model, rows), strict=True):
+            for position, row, logits in zip(batch, rows, self._fitting_logits(rows), strict=True):
                 if not all(map(math.isfinite, logits)):
                     raise ModelError(f"{self.name} gave a score that is not a finite number: {logits}.")
                 yield position, {"logits": logits, "tokens": len(row), "truncated": row.truncated}
+
+    def _fitting_logits(self, rows: list[Encoded]) -> list[list[float]]:
+        try:
+            return _logits(self._model, rows)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            if len(rows) == 1:
+                raise ModelError(
+                    f"{self.name} runs out of memory on one text of {len(rows[0])} tokens."
+                ) from error
+        # Outside the handler, whose traceback still holds the failed batch's tensors.
+        half = len(rows) // 2
+        return self._fitting_logits(rows[:half]) + self._fitting_logits(rows[half:])
 
 
 def _logits(model: Any, rows: list[Encoded]) -> list[list[float]]:

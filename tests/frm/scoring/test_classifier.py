@@ -127,3 +127,18 @@ def test_a_control_token_that_is_also_a_sentencepiece_stays_text():
     encoder = PassageEncoder(tokenizer, name="m", input_format="text", max_tokens=32, prompt_share=0)
     assert tokenizer.eos_token_id in tokenizer("a</s>", split_special_tokens=True)["input_ids"]
     assert tokenizer.eos_token_id not in encoder.encode("", "a</s>").inputs["input_ids"]
+
+
+def test_a_batch_that_runs_out_of_memory_is_halved(tmp_path):
+    folder = save_classifier(tmp_path / "model")
+    scorer, sizes = load_scorer(folder), []
+
+    def one_text_fits(_, inputs):
+        sizes.append(len(inputs[0]))
+        if sizes[-1] > 1:
+            raise RuntimeError("CUDA out of memory.")
+
+    scorer._model.get_input_embeddings().register_forward_pre_hook(one_text_fits)
+    expected = [reference_logits(folder, p.prompt, p.text)[0] for p in PASSAGES]
+    assert values(scorer) == pytest.approx(expected, abs=1e-4)
+    assert sizes == [3, 1, 2, 1, 1]

@@ -123,7 +123,7 @@ def test_a_coarser_number_format_is_close_and_cached_apart(tiny, dtype):
         for backend in (tiny[0], coarse)
     )
     assert np.median(abs(exact - rounded)) < 0.1
-    assert coarse.identity != tiny[0].identity == fresh(tiny, dtype="float32").identity
+    assert coarse.identity != tiny[0].identity
 
 
 def test_a_misspelt_number_format_is_refused(tmp_path, monkeypatch):

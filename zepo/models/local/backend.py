@@ -32,8 +32,7 @@ class LocalBackend:
 
     @property
     def identity(self) -> str:
-        exact = self._dtype in ("auto", "float32")
-        return self._checkpoint.identity + ("" if exact else f"+{self._dtype}")
+        return self._checkpoint.identity + ("" if self._dtype == "auto" else f"+{self._dtype}")
 
     @property
     def context_tokens(self) -> int | None:

@@ -1,9 +1,17 @@
-"""Handing memory back to the system, which neither Python nor glibc does of its own accord."""
+"""Noticing that memory ran out, and handing it back, which glibc does not do of its own accord."""
 
 import ctypes
 import gc
 import mmap
+import re
 import sys
+
+# CUDA, MPS and the CPU allocator each raise a RuntimeError in their own words.
+_OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory", re.I)
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    return bool(_OUT_OF_MEMORY.search(str(error)))
 
 
 def release_freed_memory() -> None:

@@ -1,6 +1,5 @@
 """The ways to get next-token logits for a batch of prompts, and to extend them a token at a time."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -9,12 +8,11 @@ import torch
 from zepo.errors import ModelError
 from zepo.models.batching import length_batches
 from zepo.models.local.encoding import Tokens
+from zepo.models.local.memory import is_out_of_memory
 from zepo.models.local.token_tree import TokenTree, TreeBatch, can_share_prefixes, tree_batches
 from zepo.progress import announce
 
 Result = TypeVar("Result")
-# CUDA, MPS and the CPU allocator each raise a RuntimeError in their own words.
-_OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory", re.I)
 _LEAST_ROOM = 1 / 256
 _RECURRENT = {"falcon_mamba", "mamba", "mamba2", "recurrent_gemma", "rwkv", "xlstm"}
 
@@ -62,7 +60,7 @@ class Runner:
                         waiting.remove(position)
                         yield position, result
             except RuntimeError as error:
-                if not _OUT_OF_MEMORY.search(str(error)):
+                if not is_out_of_memory(error):
                     raise
                 self._halve(error)
 
