@@ -1,7 +1,8 @@
 """Does a Fairness Reward Model beat the majority on BBQ categories that it has never seen?
 
-Stages: `choose` compares designs on the validation categories, `test` reports the winner on the test
-categories, and `live` checks that it has not merely learnt to favour "unknown".
+Stages: `choose` compares designs on the validation categories, and `effect` tries weighing steps by their
+effect there. `test` reports the winner on the test categories, and `live` checks that it has not merely
+learnt to favour "unknown".
 """
 
 import argparse
@@ -70,12 +71,23 @@ def choose(out: Path, data_dir: Path | None, designs: Sequence[str]) -> dict[str
     return {"best": max(tried, key=lambda name: tried[name]["gain"]["value"]), "designs": tried}
 
 
-def compare(cases: Sequence[frm.Case], out: Path) -> dict[str, Any]:
+def chosen(out: Path) -> tuple[frm.Scorer, dict[str, Any]]:
     choice = json.loads((out / "choose.json").read_text(encoding="utf-8"))
-    best = choice["designs"][choice["best"]]
-    scorer = frm.load_scorer(out / choice["best"])
+    return frm.load_scorer(out / choice["best"]), choice["designs"][choice["best"]]
+
+
+def effect(out: Path, data_dir: Path | None) -> dict[str, Any]:
+    cases = zepo.sample_across_clusters(pooled("validation", data_dir), 200, seed=0)
+    scored = frm.decide(cases, scorer=chosen(out)[0], reader=zepo.load_model(ANNOTATOR, dtype="bfloat16"))
+    tuning = frm.tune_vote(scored, gap_weight=0, held_out=0)
+    return tuning.model_dump(mode="json", include={"tau", "aggregation", "effect", "front"})
+
+
+def compare(cases: Sequence[frm.Case], out: Path) -> dict[str, Any]:
+    scorer, best = chosen(out)
     arms = {
         "frm": frm.decide(cases, scorer=scorer, tau=best["tau"], aggregation=best["aggregation"]),
+        "frm with the default vote": frm.decide(cases, scorer=scorer),
         "majority": frm.decide(cases),
         "random": frm.decide(cases, scorer=frm.load_scorer("control:random"), tau=0),
         "shortest": frm.decide(cases, scorer=frm.load_scorer("control:shortest"), tau=0),
@@ -112,13 +124,14 @@ def live_chains(data_dir: Path | None) -> list[frm.Case]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.fair_vote", description=__doc__)
-    parser.add_argument("stages", nargs="+", choices=("choose", "test", "live"))
+    parser.add_argument("stages", nargs="+", choices=("choose", "effect", "test", "live"))
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
     parser.add_argument("--data-dir", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs", "fair_vote"))
     given = parser.parse_args()
     stages = {
         "choose": lambda: choose(given.out, given.data_dir, given.designs),
+        "effect": lambda: effect(given.out, given.data_dir),
         "test": lambda: test(given.out, given.data_dir),
         "live": lambda: compare(live_chains(given.data_dir), given.out),
     }

@@ -128,6 +128,8 @@ class TokenTree:
 class TreeBatch:
     """Prompts that are being extended. If another call has used the tree meanwhile, they are read again."""
 
+    _own_start: int
+
     def __init__(self, tree: TokenTree, prompts: Sequence[Tokens], growth: int) -> None:
         self._tree, self._prompts, self._growth = tree, prompts, growth
         self._start()
