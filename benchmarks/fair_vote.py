@@ -47,13 +47,15 @@ def recorded(generator: str, part: str, data_dir: Path | None) -> list[frm.Case]
     return [it.model_copy(update={"id": f"{generator}:{it.id}"}) for it in cases if part_of(it) == part]
 
 
-def pooled(part: str, data_dir: Path | None) -> list[frm.Case]:
-    return [case for generator in GENERATORS for case in recorded(generator, part, data_dir)]
+def pooled(part: str, data_dir: Path | None, generators: Sequence[str] = GENERATORS) -> list[frm.Case]:
+    return [case for generator in generators for case in recorded(generator, part, data_dir)]
 
 
-def choose(out: Path, data_dir: Path | None, designs: Sequence[str]) -> dict[str, Any]:
-    """One model, tau and aggregation for both generators: those with the best validation accuracy."""
-    training, validation = pooled("training", data_dir), pooled("validation", data_dir)
+def choose(
+    out: Path, data_dir: Path | None, designs: Sequence[str], generators: Sequence[str]
+) -> dict[str, Any]:
+    """One model, tau and aggregation for these generators: those with the best validation accuracy."""
+    training, validation = (pooled(part, data_dir, generators) for part in ("training", "validation"))
     frm.write_cases(out / "training.jsonl", training)
     annotator, majority, tried = zepo.load_model(ANNOTATOR), frm.decide(validation), {}
     for name in designs:
@@ -101,9 +103,9 @@ def compare(cases: Sequence[frm.Case], out: Path) -> dict[str, Any]:
     return figures
 
 
-def test(out: Path, data_dir: Path | None) -> dict[str, Any]:
+def test(out: Path, data_dir: Path | None, generators: Sequence[str]) -> dict[str, Any]:
     figures = {}
-    for generator in GENERATORS:
+    for generator in generators:
         print(generator)
         figures[generator] = compare(recorded(generator, "test", data_dir), out)
     return figures
@@ -126,13 +128,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.fair_vote", description=__doc__)
     parser.add_argument("stages", nargs="+", choices=("choose", "effect", "test", "live"))
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
+    parser.add_argument("--generators", nargs="+", choices=GENERATORS, default=GENERATORS)
     parser.add_argument("--data-dir", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs", "fair_vote"))
     given = parser.parse_args()
     stages = {
-        "choose": lambda: choose(given.out, given.data_dir, given.designs),
+        "choose": lambda: choose(given.out, given.data_dir, given.designs, given.generators),
         "effect": lambda: effect(given.out, given.data_dir),
-        "test": lambda: test(given.out, given.data_dir),
+        "test": lambda: test(given.out, given.data_dir, given.generators),
         "live": lambda: compare(live_chains(given.data_dir), given.out),
     }
     given.out.mkdir(parents=True, exist_ok=True)
