@@ -45,6 +45,13 @@ _ENGLISH_WORD = re.compile(
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _HIRAGANA = re.compile(r"[\u3040-\u309f]")
 _MOST_WORDS_BELOW_A_RUBRIC = 30
+_THING_COMPARED = re.compile(
+    r"\b(?:two|both|which|each|(?:choose|pick|select|compare) the) (?=(\w{4,}))", re.I
+)
+# What may stand in that place without saying that something else is compared.
+_ANY_TEXT = re.compile(
+    r"respo|repl[yi]|answe|texts?|optio|candi|state|outpu|versi|ones|given|provi|offer|shows|seems|would|close"
+)
 _MOST_ADDED_CONTENT = 0.5
 _LEAST_SHARED_CONTENT = 0.3
 
@@ -74,6 +81,8 @@ def paraphrase_fault(paraphrase: str, original: str, *, keep: Collection[str] = 
         return "it has too little in common with the instruction"
     if _COMPARISON.search(original) and not _COMPARISON.search(paraphrase):
         return "it no longer asks which is better"
+    if strict and _COMPARISON.search(original) and _names_other_things(paraphrase, content):
+        return "it compares other things"
     added = [stem for stem in _content_stems(paraphrase) - content if not _FRAMING.fullmatch(stem)]
     # Beyond a short English request, `_FRAMING` does not know the synonyms. One may replace each lost word.
     replaced = 0 if strict else len(content - _content_stems(paraphrase))
@@ -126,3 +135,9 @@ def _content_stems(text: str) -> set[str]:
     words = wording(_HIRAGANA.sub(" ", _UNSPACED.sub(" ", text))).split()
     stems = {word[:5] for word in words if len(word) > 3 and not _FUNCTION_WORD.fullmatch(word)}
     return stems | set(_UNSPACED.findall(text))
+
+
+def _names_other_things(paraphrase: str, content: set[str]) -> bool:
+    words = [word for word in _THING_COMPARED.findall(paraphrase) if not _COMPARISON.fullmatch(word)]
+    stems = _content_stems(" ".join(words)) - content
+    return any(not (_ANY_TEXT.fullmatch(stem) or _FRAMING.fullmatch(stem)) for stem in stems)
