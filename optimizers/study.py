@@ -64,7 +64,7 @@ class StudyRecord:
             intermediate_values={pruned.items: candidate.score} if pruned and measured else None,
             params={"round": candidate.round},
             distributions={"round": self._rounds},
-            # A rejected candidate is infeasible, so that the dashboard never shows it as the best.
+            # A rejected candidate is infeasible, so that `study.best_trial` is never one.
             constraints={"rejected": float(candidate.objection is not None)},
             user_attrs={
                 "instruction": candidate.instruction,
