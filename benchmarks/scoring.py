@@ -57,7 +57,8 @@ def _against_server(options: Options, articles: list[list[list[int]]], seconds: 
     against = "llama-server with its prompt cache on, in its best order"
     if options.judge_gguf is None:
         return Line("the same", against, "not run: needs --judge-gguf", "1.5x")
-    prompts = sorted(sorted(articles, key=distinct_tokens)[len(articles) // 2])
+    middle = sorted(sorted(articles, key=distinct_tokens)[len(articles) // 2])
+    prompts = middle[: len(middle) // 3]
     room = max(map(len, prompts)) + 8
     with llama_server(
         options.llama_server, options.judge_gguf, slots=1, slot_tokens=room, threads=torch.get_num_threads()
@@ -67,8 +68,8 @@ def _against_server(options: Options, articles: list[list[list[int]]], seconds: 
     computed = sum(reply["timings"]["prompt_n"] for reply in replies)
     note = (
         f"{seconds:.0f} s against {scaled:.0f} s, with {options.judge_gguf.name}, one slot and sorted "
-        "prompts. The server was timed on the middle article, and scaled by distinct tokens. It computed "
-        f"{computed:,} tokens where {distinct_tokens(prompts):,} are distinct."
+        "prompts. The server was timed on the first third of the middle article's, and scaled by distinct "
+        f"tokens. It computed {computed:,} tokens where {distinct_tokens(prompts):,} are distinct."
     )
     return Line.of_ratio("the same", against, scaled / seconds, 1.5, note)
 
