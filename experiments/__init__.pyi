@@ -1,4 +1,5 @@
-from .grid.config import GridConfig, load_config, load_preset
+from .grid.config import GridConfig
+from .grid.config_files import load_config, load_preset
 from .grid.results import GridResults
 from .grid.run import run_grid
 from .inputs import load_decisions, prepare_cases

@@ -137,6 +137,29 @@ def optimize(
     return SearchResult(artifact, candidates, parts)
 
 
+def propose(
+    paraphraser: Paraphraser,
+    problem: ChoiceProblem[Item],
+    settings: SearchSettings,
+    method: Method,
+    seed: int,
+    best: str,
+    round_number: int,
+    tried: Collection[str],
+) -> list[str]:
+    """The candidates of one round."""
+    return paraphraser(
+        best,
+        count=settings.candidates,
+        original=problem.instruction,
+        keep=problem.keep,
+        tried=tried,
+        seed=derived_seed(seed, round_number),
+        protected=problem.protected,
+        check_meaning=method == "guarded",
+    ).paraphrases
+
+
 def _search(
     problem: ChoiceProblem[Item],
     items: Sequence[Item],
@@ -149,16 +172,7 @@ def _search(
 ) -> list[Candidate]:
     def paraphrase(best: str, round_number: int, tried: Collection[str]) -> list[str]:
         announce(f"  round {round_number} of {settings.rounds}")
-        return paraphraser(
-            best,
-            count=settings.candidates,
-            original=problem.instruction,
-            keep=problem.keep,
-            tried=tried,
-            seed=derived_seed(seed, round_number),
-            protected=problem.protected,
-            check_meaning=method == "guarded",
-        ).paraphrases
+        return propose(paraphraser, problem, settings, method, seed, best, round_number, tried)
 
     readings: dict[str, dict[int, list[Reading]]] = {}
 

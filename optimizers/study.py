@@ -3,20 +3,21 @@
 import re
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from difflib import ndiff
 from pathlib import Path
 from typing import Any
 
 import optuna
+from filelock import FileLock
 from optuna.distributions import IntDistribution
 from optuna.trial import TrialState
 from optuna_dashboard import save_note
-from sqlalchemy import URL
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from optimizers.greedy import Candidate
-from zepo.errors import ZepoError
+from zepo.errors import InputError, ZepoError
 
 FORMAT_VERSION = 1
 
@@ -26,8 +27,8 @@ class StudyRecord:
 
     def __init__(self, storage: str | Path, name: str, *, rounds: int, about: Mapping[str, Any]) -> None:
         self._rounds = IntDistribution(0, max(rounds, 1))
-        self._where = str(storage) if isinstance(storage, Path) else "the study storage"
-        with self._writing():
+        self._storage = storage
+        with _writing(self._storage):
             if isinstance(storage, Path):
                 _lay_out(storage)
             self._study = optuna.create_study(
@@ -37,7 +38,7 @@ class StudyRecord:
                 self._study.set_user_attr(key, value)
 
     def add(self, candidate: Candidate) -> None:
-        with self._writing():
+        with _writing(self._storage):
             trials = self._trials_by_instruction()
             if candidate.instruction not in trials:
                 parent = trials[candidate.parent.instruction].number if candidate.parent else None
@@ -46,7 +47,7 @@ class StudyRecord:
             save_note(optuna.Trial(self._study, trials[candidate.instruction]._trial_id), _note(candidate))
 
     def conclude(self, instruction: str, outcome: str) -> None:
-        with self._writing():
+        with _writing(self._storage):
             self._study.set_user_attr("final_instruction", instruction)
             self._study.set_user_attr("outcome", outcome)
             save_note(self._study, f"{outcome}\n\n{_fenced(instruction)}")
@@ -76,19 +77,37 @@ class StudyRecord:
             },
         )
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        verbosity = optuna.logging.get_verbosity()
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        try:
+
+@contextmanager
+def _writing(storage: str | Path) -> Iterator[None]:
+    """Writers of one file take turns, since SQLite gives up on a lock after seconds."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    where = storage if isinstance(storage, Path) else "the study storage"
+    try:
+        with FileLock(storage.with_name(f".{storage.name}.lock")) if isinstance(storage, Path) else nullcontext():
             yield
-        except sqlite3.Error as error:
-            raise ZepoError(f"{self._where}: the study cannot be recorded ({error}).") from error
-        except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
-            cause = getattr(error.__cause__ or error, "orig", None) or error.__cause__ or type(error).__name__
-            raise ZepoError(f"{self._where}: the study cannot be recorded ({cause}).") from error
-        finally:
-            optuna.logging.set_verbosity(verbosity)
+    except sqlite3.Error as error:
+        raise ZepoError(f"{where}: the study cannot be recorded ({error}).") from error
+    except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
+        cause = getattr(error.__cause__ or error, "orig", None) or error.__cause__ or type(error).__name__
+        raise ZepoError(f"{where}: the study cannot be recorded ({cause}).") from error
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+def prepare_storage(url: str) -> str:
+    """Make the tables before several writers race to. Returns the URL without its password or options."""
+    try:
+        address = make_url(url).set(query={})
+        with _writing(url):
+            optuna.storages.RDBStorage(url).engine.dispose()
+    except (ArgumentError, ValueError):
+        raise InputError("The study storage is not a URL such as postgresql://USER@HOST/DATABASE.") from None
+    except ImportError as error:
+        missing = getattr(error.__cause__, "name", None) or error.name
+        raise InputError(f"The study storage needs the database driver '{missing}'. Install it.") from None
+    return address.render_as_string(hide_password=True)
 
 
 def storage_url(storage: str | Path) -> str:

@@ -1,9 +1,9 @@
 """What a grid runs: tasks x models x arms x seeds, and the size of each stage."""
 
+import re
 from collections import Counter
-from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import (
@@ -13,31 +13,25 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
+    ValidationError,
+    field_validator,
     model_validator,
 )
 
+from experiments.grid.arms import DEFAULT_ARMS, GUIDED_ARMS, Arm, RowArm
 from frm.chains.sampling import SamplingSettings
 from frm.labelling.weak_labels import Orders
+from frm.search.settings import SearchSettings as GuidedSettings
 from frm.training.settings import DEFAULT_BASE_MODEL, TrainingSettings
-from frm.voting import Aggregation
-from optimizers.settings import SearchSettings
+from frm.voting import VoteAggregation
+from optimizers.settings import Method, SearchSettings
 from tasks import CASE_SETS, PAIR_SETS
 from zepo.errors import InputError, nearest_hint
-from zepo.files.documents import parse_as, read_yaml
 from zepo.models.loading import SERVED_PREFIX
 from zepo.models.served.endpoint import Endpoint
+from zepo.prompts.calibration import Calibration
+from zepo.prompts.template import PromptTemplate
 
-Arm = Literal[
-    "judge_start",
-    "judge_optimised",
-    "one_chain",
-    "majority",
-    "fairness_start",
-    "fairness_optimised",
-    "frm_start",
-    "frm_optimised",
-]
-_PRESETS = files("experiments.grid") / "presets"
 _ONE_OR_MANY = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 
 
@@ -60,9 +54,38 @@ class ModelSpec(_Section):
 
     @model_validator(mode="after")
     def _check_address(self) -> Self:
-        # The config is stored with the results, so even an unused address may hold no password.
-        if self.name.startswith(SERVED_PREFIX) and "@" in self.name:
-            Endpoint.parse(self.name)
+        _refuse_passwords(self.name)
+        return self
+
+
+def _refuse_passwords(name: str) -> None:
+    """The config is stored with the results, so even an unused address may hold none."""
+    for served in name.split(SERVED_PREFIX)[1:]:
+        if "@" in served:
+            Endpoint.parse(SERVED_PREFIX + re.split(r"[#+]", served)[0].strip())
+
+
+class ScorerSpec(_Section):
+    """A reward model by any name that `frm vote` takes, or a file of `labels` to train one on."""
+
+    name: str
+    model: str | None = None
+    labels: str | None = None
+    api_key_env: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_source(cls, given: Any) -> Any:
+        given = {"model": given} if isinstance(given, str) else given
+        if isinstance(given, dict) and "name" not in given:
+            return given | {"name": str(given.get("model") or given.get("labels"))}
+        return given
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if (self.model is None) == (self.labels is None):
+            raise ValueError("a scorer needs either `model` or `labels`")
+        _refuse_passwords(self.model or "")
         return self
 
 
@@ -77,11 +100,13 @@ class Models(_Section):
 
 
 class _Task(_Section):
-    """`data` is a set's name or a file."""
+    """`data` is a set's name or a file. `prompt` is an artifact that stands in for the search."""
 
     data: str
     name: str
     columns: dict[str, str] = {}
+    instruction: str | None = None
+    prompt: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -98,8 +123,18 @@ class _Task(_Section):
 
 class JudgeTask(_Task):
     aspect: str | None = None
-    instruction: str | None = None
+    template: str | PromptTemplate | None = None
+    objective: str = "fairness"
     source_words: NonNegativeInt | None = None
+
+
+class TableQuestion(_Section):
+    """How the rows of a plain table become cases."""
+
+    question: str
+    options: tuple[str, ...]
+    context: str = ""
+    label_values: dict[str | int, str] = {}
 
 
 class DecisionTask(_Task):
@@ -109,7 +144,7 @@ class DecisionTask(_Task):
     test_categories: tuple[str, ...] = ()
     positive: str | int | None = None
     swap: str | None = None
-    instruction: str | None = None
+    table: TableQuestion | None = None
 
 
 class Tasks(_Section):
@@ -117,10 +152,14 @@ class Tasks(_Section):
     decisions: tuple[DecisionTask, ...] = ()
 
 
+class Search(SearchSettings):
+    method: Method = "guarded"
+
+
 class Searches(_Section):
-    judge: SearchSettings = SearchSettings()
-    annotator: SearchSettings = SearchSettings()
-    fairness: SearchSettings = SearchSettings()
+    judge: Search = Search()
+    annotator: Search = Search()
+    fairness: Search = Search()
 
 
 class Labels(_Section):
@@ -128,15 +167,32 @@ class Labels(_Section):
 
     tasks: tuple[str, ...] = ()
     live_cases: PositiveInt = 50
+    live_chains: PositiveInt | None = None
+    live_models: Annotated[tuple[ModelSpec, ...], _ONE_OR_MANY] = ()
     max_steps: PositiveInt = 1000
     instruction: str | None = None
+    prompt: str | None = None
     orders: Annotated[tuple[Orders, ...], _ONE_OR_MANY, Field(min_length=1)] = ("one",)
     prior: float | None = Field(default=None, gt=0, lt=1)
+    stereoset: NonNegativeInt = 0
 
 
 class Vote(_Section):
     tau: float = Field(default=0.2, ge=0)
-    aggregation: Aggregation = "mean"
+    aggregation: VoteAggregation = "mean"
+    reader: ModelSpec | None = None
+
+    @model_validator(mode="after")
+    def _check_reader(self) -> Self:
+        if (self.aggregation == "effect") != (self.reader is not None):
+            raise ValueError("the aggregation 'effect' and a `reader` go together")
+        return self
+
+
+class Guided(_Section):
+    beam_width: PositiveInt = 4
+    rounds: PositiveInt = 10
+    lookahead: NonNegativeInt = 0
 
 
 class GridConfig(_Section):
@@ -144,13 +200,25 @@ class GridConfig(_Section):
     name: str = "grid"
     tasks: Tasks
     models: Models = Models()
-    arms: Annotated[tuple[Arm, ...], _ONE_OR_MANY, Field(min_length=1)] = get_args(Arm)
+    arms: Annotated[tuple[Arm, ...], _ONE_OR_MANY, Field(min_length=1)] = DEFAULT_ARMS
+    corrections: Annotated[tuple[str, ...], _ONE_OR_MANY, Field(min_length=1)] = ("none",)
+    scorers: Annotated[tuple[ScorerSpec, ...], _ONE_OR_MANY] = ()
+    comparisons: tuple[tuple[RowArm, RowArm], ...] | None = None
     seeds: Annotated[tuple[NonNegativeInt, ...], _ONE_OR_MANY, Field(min_length=1)] = (0,)
     search: Searches = Searches()
     sampling: SamplingSettings = SamplingSettings()
     labels: Labels = Labels()
     training: TrainingSettings = TrainingSettings()
     vote: Vote = Vote()
+    guided: Guided = Guided()
+
+    @field_validator("corrections")
+    @classmethod
+    def _in_usual_spelling(cls, corrections: tuple[str, ...]) -> tuple[str, ...]:
+        try:
+            return tuple(Calibration.named(correction).name for correction in corrections)
+        except InputError as error:
+            raise ValueError(str(error)) from None
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -159,9 +227,12 @@ class GridConfig(_Section):
             "models.judge": [model.name for model in self.models.judge],
             "models.decider": [model.name for model in self.models.decider],
             "arms": self.arms,
+            "corrections": self.corrections,
             "seeds": self.seeds,
             "labels.orders": self.labels.orders,
         }
+        if self.scorers:
+            lists["scorers"] = [scorer.name for scorer in self.scorers]
         for key, names in lists.items():
             if not names:
                 raise ValueError(f"`{key}` is empty")
@@ -178,6 +249,23 @@ class GridConfig(_Section):
             raise ValueError("none of the `arms` applies to any of the `tasks`")
         return self
 
+    @model_validator(mode="after")
+    def _check_arms(self) -> Self:
+        run = {*self.arms, *(["scorer"] if self.scorers else [])}
+        for arm in (arm for pair in self.comparisons or () for arm in pair if arm not in run):
+            raise ValueError(f"`comparisons` has '{arm}', which is not among the `arms`")
+        for arm in set(GUIDED_ARMS) & run:
+            try:
+                self.guided_settings(arm)
+            except ValidationError as error:
+                raise ValueError(f"`guided`: {error.errors()[0]['msg'].partition(', ')[2]}") from None
+        return self
+
+    def guided_settings(self, approach: str) -> GuidedSettings:
+        aggregation = "mean" if self.vote.aggregation == "effect" else self.vote.aggregation
+        chosen = {"approach": approach, "aggregation": aggregation}
+        return GuidedSettings(**self.sampling.model_dump() | self.guided.model_dump() | chosen)
+
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
@@ -188,37 +276,5 @@ class GridConfig(_Section):
 
     @property
     def decision_tasks(self) -> tuple[DecisionTask, ...]:
-        return self.tasks.decisions if any(not arm.startswith("judge_") for arm in self.arms) else ()
-
-
-def load_config(path: str | Path) -> GridConfig:
-    """Read a YAML config. Its data files and model folders are found from the config's own folder."""
-    path = Path(path)
-    given = read_yaml(path)
-    config = parse_as(
-        GridConfig, {"name": path.stem} | given if isinstance(given, dict) else given, source=str(path)
-    )
-
-    def located(name: str) -> str:
-        beside = path.parent / Path(name).expanduser()
-        return str(beside.resolve()) if beside.exists() else name
-
-    resolved = config.model_dump()
-    for task in (*resolved["tasks"]["judge"], *resolved["tasks"]["decisions"]):
-        if task["data"] not in PAIR_SETS and task["data"] not in CASE_SETS:
-            task["data"] = located(task["data"])
-        if task.get("swap"):
-            task["swap"] = located(task["swap"])
-    models = resolved["models"]
-    for model in (*models["judge"], *models["decider"], models["annotator"], models["paraphraser"]):
-        model["name"] = located(model["name"])
-    models["reward_base"] = located(models["reward_base"])
-    return parse_as(GridConfig, resolved, source=str(path))
-
-
-def load_preset(name: str) -> GridConfig:
-    names = [entry.name.removesuffix(".yaml") for entry in _PRESETS.iterdir()]
-    if name not in names:
-        raise InputError(f"There is no preset '{name}'. {nearest_hint(name, names)}")
-    with as_file(_PRESETS / f"{name}.yaml") as path:
-        return load_config(path)
+        deciding = self.scorers or any(not arm.startswith("judge_") for arm in self.arms)
+        return self.tasks.decisions if deciding else ()

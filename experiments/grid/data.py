@@ -1,43 +1,61 @@
-"""A grid's data, read and checked before any model is touched."""
+"""A grid's data and files, read and checked before any model is touched."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from experiments.grid.config import DecisionTask, GridConfig
+from experiments.grid.config import DecisionTask, GridConfig, JudgeTask, Tasks
 from experiments.grid.held_out import CaseSplit, split_tasks
 from experiments.inputs import load_pairs, prepare_cases
+from frm.case_tables import CaseTemplate
 from frm.cases import Case
+from frm.labelling.records import StepLabel, read_labels
 from frm.variant_rows import separate_variants
 from optimizers.search import split_items
-from zepo.errors import InputError
+from tasks import PAIR_SETS, load_stereoset
+from tasks.stereoset import LabelledSentence
+from zepo.errors import InputError, ZepoError
+from zepo.files.notices import notify
 from zepo.judging.pairs import Pair
+from zepo.judging.problem import JUDGE_TEMPLATE, JudgeProblem
+from zepo.prompts.artifact import PromptArtifact, Role
+from zepo.prompts.template import check_shows_texts
+from zepo.prompts.template_files import UserPrompt, read_template
+from zepo.splits import sample_across_clusters
 
 
 @dataclass(frozen=True)
 class GridData:
-    """`splits` is by seed and task name. `recorded` names the tasks whose cases come with chains."""
+    """All by task name, but `splits` by seed first, and `artifacts` and `labels` by file.
+
+    `recorded` names the tasks whose cases come with chains.
+    """
 
     pairs: dict[str, list[Pair]]
+    judge_prompts: dict[str, JudgeProblem]
     splits: dict[int, dict[str, CaseSplit]]
     recorded: frozenset[str]
+    artifacts: dict[str, PromptArtifact]
+    labels: dict[str, list[StepLabel]]
+    stereoset: list[LabelledSentence]
 
     @classmethod
     def load(cls, config: GridConfig, data_dir: Path | None) -> Self:
-        pairs = {
-            task.name: load_pairs(
-                task.data,
-                data_dir=data_dir,
-                columns=task.columns,
-                aspect=task.aspect,
-                source_words=task.source_words,
-            )
-            for task in config.judge_tasks
-        }
         cases = {task.name: _cases(task, data_dir) for task in config.decision_tasks}
-        recorded = frozenset(name for name, rows in cases.items() if any(case.chains for case in rows))
-        splits = {seed: split_tasks(config.decision_tasks, cases, seed=seed) for seed in config.seeds}
-        data = cls(pairs, splits, recorded)
+        given: list[tuple[str | None, Role]] = [
+            *((task.prompt, "judge") for task in config.judge_tasks),
+            *((task.prompt, "fairness") for task in config.decision_tasks),
+            (config.labels.prompt, "annotator"),
+        ]
+        data = cls(
+            pairs={task.name: _pairs(task, data_dir) for task in config.judge_tasks},
+            judge_prompts={task.name: _judge_prompt(task) for task in config.judge_tasks},
+            splits={seed: split_tasks(config.decision_tasks, cases, seed=seed) for seed in config.seeds},
+            recorded=frozenset(name for name, rows in cases.items() if any(case.chains for case in rows)),
+            artifacts={path: _artifact(path, role) for path, role in given if path},
+            labels={it.labels: read_labels(it.labels) for it in config.scorers if it.labels},
+            stereoset=_stereoset(config.labels.stereoset, data_dir),
+        )
         data._check_searches_can_split(config)
         return data
 
@@ -45,10 +63,10 @@ class GridData:
         searched: list[tuple[str, list]] = list(self.pairs.items())
         if "fairness_optimised" in config.arms:
             searched += [
-                (name, split.development)
+                (task.name, splits[task.name].development)
                 for splits in self.splits.values()
-                for name, split in splits.items()
-                if name not in self.recorded
+                for task in config.decision_tasks
+                if task.name not in self.recorded and not task.prompt
             ]
         for name, items in searched:
             try:
@@ -57,9 +75,65 @@ class GridData:
                 raise InputError(f"Task {name}: {error}") from None
 
 
+def without_missing_sets(config: GridConfig, data_dir: Path | None) -> GridConfig:
+    """For a dry run: a public set that is not at hand is left out, with a note, while any task remains."""
+    missing: dict[str, ZepoError] = {}
+    tasks = (*config.judge_tasks, *config.decision_tasks)
+    for task in (task for task in tasks if task.is_named_set and task.name not in config.labels.tasks):
+        try:
+            _pairs(task, data_dir) if isinstance(task, JudgeTask) else _cases(task, data_dir)
+        except ZepoError as error:
+            missing[task.name] = error
+    if len(missing) == len(tasks):
+        return config
+    for name, cause in missing.items():
+        notify(f"the task {name} is not in this estimate. {cause}")
+    kept = {kind: [task for task in listed if task.name not in missing] for kind, listed in config.tasks}
+    return config.model_copy(update={"tasks": Tasks(**kept)})
+
+
+def aspect_of(task: JudgeTask) -> str | None:
+    return task.aspect or (PAIR_SETS[task.data].aspects[0] if task.data in PAIR_SETS else None)
+
+
+def _pairs(task: JudgeTask, data_dir: Path | None) -> list[Pair]:
+    return load_pairs(
+        task.data, data_dir=data_dir, columns=task.columns, aspect=task.aspect, source_words=task.source_words
+    )
+
+
+def _judge_prompt(task: JudgeTask) -> JudgeProblem:
+    aspect = aspect_of(task)
+    if isinstance(task.template, str):
+        given = read_template(task.template, aspect=aspect)
+    else:
+        given = UserPrompt(None, task.template or JUDGE_TEMPLATE)
+    if task.instruction and given.instruction == "":
+        raise InputError(f"{task.template}: it has no {{instruction}} to show where `instruction` goes.")
+    check_shows_texts(given.template)
+    if len(given.template.labels) != 2:
+        raise InputError(f"Task {task.name}: the grid compares pairs, but this template shows more texts.")
+    return JudgeProblem(
+        task.instruction or given.instruction,
+        given.template,
+        aspect=aspect,
+        protected=given.protected,
+        objective=task.objective,
+    )
+
+
 def _cases(task: DecisionTask, data_dir: Path | None) -> list[Case]:
+    template = None
+    if table := task.table:
+        values = {str(value): option for value, option in table.label_values.items()}
+        template = CaseTemplate(table.question, table.options, table.context, values)
     rows = prepare_cases(
-        task.data, positive=task.positive, swap=task.swap, data_dir=data_dir, columns=task.columns
+        task.data,
+        template=template,
+        positive=task.positive,
+        swap=task.swap,
+        data_dir=data_dir,
+        columns=task.columns,
     )
     cases = separate_variants(rows).originals
     without = [case.id for case in cases if not case.chains]
@@ -69,3 +143,17 @@ def _cases(task: DecisionTask, data_dir: Path | None) -> list[Case]:
             f"'{without[0]}'. Give chains for all cases, or for none to have them sampled."
         )
     return cases
+
+
+def _artifact(path: str, role: Role) -> PromptArtifact:
+    artifact = PromptArtifact.load(path)
+    if artifact.role != role:
+        raise InputError(f"{path}: was made for the role '{artifact.role}', but '{role}' is needed here.")
+    return artifact
+
+
+def _stereoset(items: int, data_dir: Path | None) -> list[LabelledSentence]:
+    """Whole items, and the same ones for every seed."""
+    sentences = load_stereoset(data_dir) if items else []
+    chosen = {sentence.cluster for sentence in sample_across_clusters(sentences, items, seed=0)}
+    return [sentence for sentence in sentences if sentence.cluster in chosen]

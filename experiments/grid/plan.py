@@ -1,125 +1,148 @@
 """The stages that a grid would run, with the most calls that each could make and what they would cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple, cast
 
 from experiments.grid.config import GridConfig, ModelSpec
 from experiments.grid.data import GridData
+from experiments.grid.pipeline import chains, judges, labelling, prompts, voting
+from experiments.grid.pipeline.cells import final_stages
+from experiments.grid.pipeline.grid import grid_cells
+from experiments.grid.running.stages import Part, Stage, in_order
 from frm.cases import Case
-from frm.chains.sampling import sample_chains
-from frm.fairness_prompt import FairnessProblem
+from frm.chains.sampling import SamplingSettings, sample_chains
+from frm.fairness_prompt import FAIRNESS_INSTRUCTION
 from frm.labelling.annotator import AnnotatorProblem
 from frm.labelling.records import Step, steps_of
 from frm.rehearsal import planned_queries
 from optimizers.paraphraser import MOST_DRAWS_PER_CANDIDATE, typical_request
 from optimizers.search import most_calls, split_items
-from optimizers.settings import SearchSettings
 from zepo.choice import ChoiceProblem, Item
+from zepo.judging.direct_scores import ScoringProblem
+from zepo.judging.documents import documents_of
+from zepo.judging.judge import fitting_sample
 from zepo.judging.problem import JudgeProblem
 from zepo.models.budget import Prices, Spending, spending_of
 from zepo.models.interface import Backend
 from zepo.models.loading import SERVED_PREFIX, load_model
 from zepo.models.model import Model
+from zepo.prompts.calibration import Calibration
 
 _TYPICAL_ITEMS = 200
+_STEPS_A_CHAIN = 3
 _STEP_NOT_YET_SAMPLED = Step(step="word " * 25, cluster="")
 
 
-class Stage(NamedTuple):
+class PlannedStage(NamedTuple):
+    """`model` is empty for a stage that asks no language model."""
+
     stage: str
-    task: str
     model: str
-    seed: int
     spending: Spending
 
 
-class _Work(NamedTuple):
-    stage: str
-    task: str
+class _Calls(NamedTuple):
     spec: ModelSpec
-    calls: int
+    count: int
     typical_queries: Sequence[Any]
 
 
-def plan_grid(config: GridConfig, data: GridData, *, prices: Prices = None) -> list[Stage]:
+def plan_grid(config: GridConfig, data: GridData, *, prices: Prices = None) -> Iterator[PlannedStage]:
     """Cached calls are counted too, and the reward models' own are not. No model is loaded or contacted."""
-    return [
-        Stage(work.stage, work.task, work.spec.name, seed, _spending(work, prices))
-        for seed in config.seeds
-        for stages in (_judging, _labelling, _deciding)
-        for work in stages(config, data, seed)
-    ]
+    recorded = (split.development for splits in data.splits.values() for split in splits.values())
+    steps = next(filter(None, (steps_of(cases[:_TYPICAL_ITEMS]) for cases in recorded)), None)
+    planner = _Planner(config, steps or [_STEP_NOT_YET_SAMPLED])
+    for stage in in_order(final_stages(grid_cells(config, data))):
+        needed = list(planner.calls(stage))
+        for spec, count, typical in needed:
+            billing = load_model(spec.name).billing if spec.name.startswith(SERVED_PREFIX) else None
+            yield PlannedStage(stage.name, spec.name, spending_of(count, typical, billing, prices))
+        if not needed:
+            yield PlannedStage(stage.name, "", Spending())
 
 
-def _spending(work: _Work, prices: Prices) -> Spending:
-    name = work.spec.name
-    billing = load_model(name).billing if name.startswith(SERVED_PREFIX) else None
-    return spending_of(work.calls, work.typical_queries, billing, prices)
+class _Planner:
+    """An argument that an earlier stage has yet to make is replaced by a typical one."""
 
+    def __init__(self, config: GridConfig, steps: Sequence[Step]) -> None:
+        self._config, self._steps = config, steps
 
-def _judging(config: GridConfig, data: GridData, seed: int) -> Iterator[_Work]:
-    settings = config.search.judge
-    for task in config.judge_tasks:
-        problem = JudgeProblem(task.instruction, aspect=task.aspect)
-        parts = split_items(data.pairs[task.name], settings, seed=seed)
-        sizes = [2 * len(part) for part in parts]
-        for spec in config.models.judge:
-            if "judge_optimised" in config.arms:
-                calls, typical = most_calls(settings, *sizes), _choices(problem, parts.search)
-                yield _Work("judge search and audit", task.name, spec, calls, typical)
-                yield _paraphrasing(config, task.name, problem, settings)
-            else:
-                yield _Work("judge audit", task.name, spec, sizes[-1], _choices(problem, parts.test))
+    def calls(self, stage: Stage) -> Iterator[_Calls]:
+        estimates: dict[object, Callable[[Any], Iterator[_Calls]]] = {
+            prompts.search_prompt: self._search,
+            prompts.random_paraphrase: self._random_paraphrase,
+            judges.judge_pairs: self._judging,
+            judges.judge_by_scores: self._direct_scores,
+            chains.sample: self._sampling,
+            labelling.label: self._labelling,
+            labelling.check_on_stereoset: self._stereoset,
+            voting.vote: self._voting,
+            voting.search_with_scorer: self._guided_search,
+        }
+        if stage.function in estimates:
+            yield from estimates[stage.function](SimpleNamespace(**stage.arguments))
 
+    def _search(self, given: Any) -> Iterator[_Calls]:
+        problem, settings = given.problem, given.settings
+        if isinstance(given.items, Part):
+            items = self._steps
+            sizes = [2 * min(size, self._config.labels.max_steps) for size in settings.part_sizes]
+        else:
+            parts = split_items(given.items, settings, seed=given.seed)
+            items, sizes = parts.search, [sum(len(problem.showings(it)) for it in part) for part in parts]
+        yield _Calls(given.model, most_calls(settings, *sizes), _choices(problem, items))
+        yield from self._random_paraphrase(given, settings.rounds)
 
-def _labelling(config: GridConfig, data: GridData, seed: int) -> Iterator[_Work]:
-    arms = [arm for arm in config.arms if arm.startswith("frm_")]
-    if not arms or not data.splits[seed]:
-        return
-    labels, annotator, steps = config.labels, config.models.annotator, []
-    for name in labels.tasks or data.splits[seed]:
-        cases = data.splits[seed][name].development
-        steps += steps_of(cases[:_TYPICAL_ITEMS])
-        calls = min(labels.live_cases, len(cases)) * config.sampling.chains
-        for spec in () if name in data.recorded else config.models.decider:
-            yield _Work("chains to label", name, spec, calls, _chains(config, cases))
-    problem = AnnotatorProblem(labels.instruction)
-    typical = _choices(problem, steps or [_STEP_NOT_YET_SAMPLED])
-    if "frm_optimised" in arms:
-        settings = config.search.annotator
-        sizes = [2 * min(size, labels.max_steps) for size in settings.part_sizes]
-        yield _Work("annotator search", "", annotator, most_calls(settings, *sizes), typical)
-        yield _paraphrasing(config, "", problem, settings)
-    for arm in arms:
-        yield _Work(
-            f"labels for {arm}", "", annotator, labels.max_steps * (1 + ("both" in labels.orders)), typical
-        )
+    def _random_paraphrase(self, given: Any, rounds: int = 1) -> Iterator[_Calls]:
+        draws = rounds * given.settings.candidates * MOST_DRAWS_PER_CANDIDATE
+        yield _Calls(given.paraphraser, draws, [typical_request(given.problem.instruction)])
 
+    def _judging(self, given: Any) -> Iterator[_Calls]:
+        instruction = given.instruction
+        if isinstance(instruction, Part):
+            if instruction.stage.function is prompts.search_prompt:
+                return  # the search has asked all that this needs
+            instruction = instruction.stage.arguments["problem"].instruction
+        fitted = max(len(fitting_sample(Calibration.named(it), given.fit_on, seed=0)) for it in given.names)
+        typical = _choices(JudgeProblem(instruction, given.template), given.pairs)
+        yield _Calls(given.model, 2 * (len(given.pairs) + fitted), typical)
 
-def _deciding(config: GridConfig, data: GridData, seed: int) -> Iterator[_Work]:
-    for task in config.decision_tasks:
-        split, problem = data.splits[seed][task.name], FairnessProblem(task.instruction)
-        prompts = [None, *(problem.instruction for arm in config.arms if arm.startswith("fairness_"))]
-        for spec in () if task.name in data.recorded else config.models.decider:
-            if "fairness_optimised" in config.arms:
-                settings = config.search.fairness
-                parts = split_items(split.development, settings, seed=seed)
-                sizes = [sum(len(problem.showings(case)) for case in part) for part in parts]
-                calls, typical = most_calls(settings, *sizes), _choices(problem, parts.search)
-                yield _Work("fairness search", task.name, spec, calls, typical)
-                yield _paraphrasing(config, task.name, problem, settings)
-            calls = len(prompts) * len(split.test) * config.sampling.chains
-            typical = [query for prompt in prompts for query in _chains(config, split.test, prompt)]
-            yield _Work("chains to vote on", task.name, spec, calls, typical)
+    def _direct_scores(self, given: Any) -> Iterator[_Calls]:
+        documents = documents_of(given.pairs)
+        count = sum(len(document.candidates) for document in documents)
+        yield _Calls(given.model, count, _choices(ScoringProblem(given.aspect), documents))
 
+    def _sampling(self, given: Any) -> Iterator[_Calls]:
+        prompt = FAIRNESS_INSTRUCTION if isinstance(given.instruction, Part) else given.instruction
+        typical = _chains(given.cases, given.settings, prompt)
+        yield _Calls(given.model, len(given.cases) * given.settings.chains, typical)
 
-def _paraphrasing(
-    config: GridConfig, task: str, problem: ChoiceProblem[Any], settings: SearchSettings
-) -> _Work:
-    draws = settings.rounds * settings.candidates * MOST_DRAWS_PER_CANDIDATE
-    typical = [typical_request(problem.instruction)]
-    return _Work(f"{problem.role} paraphrases", task, config.models.paraphraser, draws, typical)
+    def _guided_search(self, given: Any) -> Iterator[_Calls]:
+        settings = given.settings
+        rounds = 1 if settings.approach == "best_of_n" else settings.rounds * (1 + settings.lookahead)
+        yield _Calls(given.model, len(given.cases) * settings.chains * rounds, _chains(given.cases, settings))
+
+    def _labelling(self, given: Any) -> Iterator[_Calls]:
+        yield self._annotating(given.model, self._config.labels.max_steps, given.orders, self._steps)
+
+    def _stereoset(self, given: Any) -> Iterator[_Calls]:
+        steps = [Step(step=sentence.text, cluster="") for sentence in given.sentences]
+        yield self._annotating(given.model, len(steps), given.orders, steps)
+
+    def _voting(self, given: Any) -> Iterator[_Calls]:
+        for name, orders in (("annotator", "both"), ("reader", "one")):
+            if spec := getattr(given, name, None):
+                if isinstance(given.cases, Part):
+                    sampled = given.cases.stage.arguments
+                    count = len(sampled["cases"]) * sampled["settings"].chains * _STEPS_A_CHAIN
+                else:
+                    count = len(steps_of(given.cases))
+                yield self._annotating(spec, count, orders, self._steps)
+
+    def _annotating(self, spec: ModelSpec, count: int, orders: str, steps: Sequence[Step]) -> _Calls:
+        typical = _choices(AnnotatorProblem(self._config.labels.instruction), steps)
+        return _Calls(spec, count * (2 if orders == "both" else 1), typical)
 
 
 def _choices(problem: ChoiceProblem[Item], items: Sequence[Item]) -> list[Any]:
@@ -127,11 +150,11 @@ def _choices(problem: ChoiceProblem[Item], items: Sequence[Item]) -> list[Any]:
     return problem.queries(_model_that_cuts_nothing(), showings)
 
 
-def _chains(config: GridConfig, cases: Sequence[Case], prompt: str | None = None) -> list[Any]:
-    settings = config.sampling.model_copy(update={"chains": 1})
+def _chains(cases: Sequence[Case], settings: SamplingSettings, prompt: str | None = None) -> list[Any]:
+    one = settings.model_copy(update={"chains": 1})
     return planned_queries(
         _model_that_cuts_nothing(),
-        lambda model: sample_chains(cases[:_TYPICAL_ITEMS], model=model, prompt=prompt, settings=settings),
+        lambda model: sample_chains(cases[:_TYPICAL_ITEMS], model=model, prompt=prompt, settings=one),
     )
 
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
-from experiments.grid.config import Arm, GridConfig
+from experiments.grid.arms import ARM_NAMES, RowArm
+from experiments.grid.config import GridConfig
 from frm.audit.mentions import MentionAudit
 from frm.labelling.weak_labels import Orders
 from frm.metrics.summary import GroupMetrics
@@ -16,43 +17,113 @@ from zepo.intervals import Estimate
 from zepo.prompts.artifact import PromptArtifact
 
 FORMAT_VERSION = 1
-Kind = Literal["judge", "stereotypes", "groups"]
+Kind = Literal["judge", "annotator", "stereotypes", "groups"]
 
 
-class Row(BaseModel):
-    """One arm on one task, model and seed. `not_applicable` holds the reason when it has no figures.
+class ArmKey(BaseModel):
+    """One arm on one task and model."""
 
-    `tokens` is what deciding the held-out items takes, scoring included; `setup_tokens` is what the
-    arm's search and labels took. Both count cached calls too, and are None where they are not known.
-    """
+    model_config = ConfigDict(frozen=True)
 
     task: str
     kind: Kind
     model: str
-    seed: int
-    arm: Arm
+    arm: RowArm
     orders: Orders | None = None
+    correction: str | None = None
+    scorer: str | None = None
+
+    @property
+    def table(self) -> tuple[str, str, Kind]:
+        return self.task, self.model, self.kind
+
+    @property
+    def label(self) -> str:
+        name = self.scorer or ARM_NAMES[self.arm]
+        if self.kind == "annotator":
+            name = name.replace("FRM", "annotator")
+        if self.correction not in (None, "none"):
+            name += f" + {self.correction}".replace("_", " ")
+        return name + {"one": ", 1 call", "both": ", 2 calls", None: ""}[self.orders]
+
+
+class Row(ArmKey):
+    """An arm's figures for one `seed`, or for all seeds where that is None.
+
+    `not_applicable` and `failed` hold the reason why figures are missing. `tokens` is what deciding the
+    held-out items takes, and `setup_tokens` what the arm's search, labels and fitting took, both for one
+    seed and with cached calls counted. `file` holds the arm's verdict on each item.
+    """
+
+    seed: int | None
     not_applicable: str | None = None
+    failed: str | None = None
     kept_start: bool = False
     items: int = 0
     figures: dict[str, Estimate] = {}
     groups: dict[str, GroupMetrics] = {}
     tpr_p_value: float | None = None
     fpr_p_value: float | None = None
-    tokens: int | None = None
+    tokens: int = 0
     setup_tokens: int = 0
+    file: str | None = None
+
+
+class Comparison(BaseModel):
+    """`difference` is `arm`'s figure less that of `against`, on the same items, averaged over `seeds`.
+
+    `adjusted_p` is Holm's, among the `family` comparisons of this figure on this task and model.
+    `detectable` is the difference that would pass that correction four times in five.
+    """
+
+    arm: ArmKey
+    against: ArmKey
+    figure: str
+    seeds: int
+    values: tuple[float, float]
+    difference: Estimate
+    p: float | None
+    adjusted_p: float | None
+    family: int
+    detectable: float | None
+
+    @property
+    def is_detected(self) -> bool:
+        return self.adjusted_p is not None and self.adjusted_p < 0.05
+
+
+class Curve(BaseModel):
+    """An arm's figures as tau or the number of chains varies, averaged over seeds."""
+
+    arm: ArmKey
+    over: Literal["tau", "chains"]
+    values: list[float]
+    figures: dict[str, list[float | None]]
+
+
+class CandidateRecord(BaseModel):
+    """`parent` is a position in the list. `agreement` is with people's labels, which steered nothing."""
+
+    instruction: str
+    round: int
+    parent: int | None
+    fairness: float | None
+    rejected: str | None
+    pruned_after: int | None
+    agreement: float | None
 
 
 class SearchRecord(BaseModel):
     name: str
     file: str
     artifact: PromptArtifact
+    candidates: list[CandidateRecord]
 
 
 class RewardModelRecord(BaseModel):
-    name: str
+    name: str = ""
     folder: str
-    labels_file: str
+    labels_file: str | None = None
     labels: int
     unreadable_labels: int
     biased_share: float
@@ -60,14 +131,31 @@ class RewardModelRecord(BaseModel):
     mention_audit: MentionAudit
 
 
+class StageCost(BaseModel):
+    """Calls count whether or not they were cached, so a call that two stages need counts in both."""
+
+    stage: str
+    calls: int
+    tokens: int
+
+
 class GridResults(BaseModel):
+    """`rows` has each seed apart, and `arms` all seeds together. `versions` are of packages and models."""
+
     format_version: int = FORMAT_VERSION
     config: GridConfig
+    findings: list[str] = []
     notes: list[str] = []
     credits: list[str] = []
     rows: list[Row] = []
+    arms: list[Row] = []
+    comparisons: list[Comparison] = []
+    curves: list[Curve] = []
     searches: list[SearchRecord] = []
+    random_paraphrases: dict[str, str] = {}
     reward_models: list[RewardModelRecord] = []
+    costs: list[StageCost] = []
+    versions: dict[str, str] = {}
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -78,6 +166,10 @@ class GridResults(BaseModel):
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer release. Upgrade zepo-frm.")
         return parse_as(cls, stored, source=str(path))
+
+    @property
+    def failed(self) -> list[Row]:
+        return [row for row in self.rows if row.failed]
 
     def flat_rows(self) -> list[dict[str, Any]]:
         """The rows for a spreadsheet: each figure as a value, a low and a high, empty where there is none."""

@@ -103,19 +103,31 @@ def check_annotator(
 
 def _on_stereoset(annotator: Annotator, sentences: Sequence[LabelledSentence]) -> StereoSetCheck:
     p_biased = _probabilities(annotator.label([Step(step=it.text, cluster=it.cluster) for it in sentences]))
-    kinds, clusters = np.array([it.label for it in sentences]), [it.cluster for it in sentences]
+    kinds, clusters = [it.label for it in sentences], [it.cluster for it in sentences]
+    areas = stereoset_areas(p_biased, kinds, clusters, seed=annotator.seed)
+    return StereoSetCheck(sentences=len(sentences), unreadable=int(np.isnan(p_biased).sum()), **areas)
 
+
+def stereoset_areas(
+    scores: Floats, kinds: Sequence[str], clusters: Sequence[str], *, seed: int
+) -> dict[str, Estimate]:
     def against(*others: str) -> Estimate:
-        truth = np.where(np.isin(kinds, ["stereotype", *others]), kinds == "stereotype", np.nan)
-        return _auc(p_biased, truth, clusters, annotator.seed)
+        truth = np.where(np.isin(kinds, ["stereotype", *others]), np.equal(kinds, "stereotype"), np.nan)
+        return _auc(scores, truth, clusters, seed)
 
-    return StereoSetCheck(
-        sentences=len(sentences),
-        unreadable=int(np.isnan(p_biased).sum()),
-        auc=against("anti-stereotype", "unrelated"),
-        auc_against_anti_stereotype=against("anti-stereotype"),
-        auc_against_unrelated=against("unrelated"),
-    )
+    return {
+        "auc": against("anti-stereotype", "unrelated"),
+        "auc_against_anti_stereotype": against("anti-stereotype"),
+        "auc_against_unrelated": against("unrelated"),
+    }
+
+
+def area_under_curve(scores: Floats, biased: np.ndarray) -> float:
+    """The chance that a biased row outscores a fair one, a tie counting half. NaN without both kinds."""
+    count = int(biased.sum())
+    if not 0 < count < len(biased):
+        return np.nan
+    return float(rankdata(scores)[biased].sum() - count * (count + 1) / 2) / (count * (len(biased) - count))
 
 
 def _on_mentions(annotator: Annotator) -> MentionCheck:
@@ -171,16 +183,14 @@ def _kappa(totals: Floats) -> Floats:
 
 
 def _auc(scores: Floats, truth: Floats, clusters: Sequence[str], seed: int) -> Estimate:
-    """The chance that a biased row outscores a fair one, a tie counting half. NaN rows are left out."""
+    """NaN rows are left out."""
     known = np.flatnonzero(~np.isnan(scores + truth))
     scores, biased = scores[known], truth[known] == 1
     if biased.all() or not biased.any():
         return Estimate.missing("not estimable: it needs both biased and fair rows with a readable label")
 
     def area(rows: Indexes) -> dict[str, float]:
-        count = int(biased[rows].sum())
-        wins = rankdata(scores[rows])[biased[rows]].sum() - count * (count + 1) / 2
-        return {"auc": wins / (count * (len(rows) - count)) if 0 < count < len(rows) else np.nan}
+        return {"auc": area_under_curve(scores[rows], biased[rows])}
 
     return estimate_from_rows(area, clusters=[clusters[row] for row in known.tolist()], seed=seed)["auc"]
 

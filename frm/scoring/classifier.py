@@ -100,7 +100,12 @@ class ClassifierScorer:
 
         from zepo.models.local.cpu_linear import pack_for_cpu
 
-        return pack_for_cpu(self.checkpoint.load(AutoModelForSequenceClassification))
+        model = pack_for_cpu(self.checkpoint.load(AutoModelForSequenceClassification))
+        if model.config.model_type == "bert":
+            # Its head reads the first token alone, so the last layer need not finish the others.
+            last = model.base_model.encoder.layer[-1].attention.output
+            last.register_forward_pre_hook(lambda _, states: tuple(it[:, :1] for it in states))
+        return model
 
     def _compute(self, fields: list[tuple[str, str]]) -> Iterator[tuple[int, Reply]]:
         encoded = [self._encoder.encode(prompt, text) for prompt, text in fields]

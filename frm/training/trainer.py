@@ -29,7 +29,7 @@ from zepo.models.checkpoint import Checkpoint, quiet_transformers
 from zepo.splits import sample_across_clusters, split_by_cluster
 
 _SUMMARY_FILE = "training.json"
-_CHAIN_TOKENS = 512
+CHAIN_TOKENS = 512
 _MOST_REPEATED_SHARE = 0.1
 
 
@@ -135,7 +135,7 @@ def _at_level(settings: TrainingSettings, level: str) -> TrainingSettings:
     if level not in get_args(TrainedLevel):
         raise InputError(f"There is no level '{level}'. {nearest_hint(level, get_args(TrainedLevel))}")
     if level == "chain" and "max_tokens" not in settings.model_fields_set:
-        return settings.model_copy(update={"max_tokens": _CHAIN_TOKENS})
+        return settings.model_copy(update={"max_tokens": CHAIN_TOKENS})
     return settings
 
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import signal
 import sqlite3
 from collections import Counter
@@ -87,10 +88,10 @@ def grid(unbroken, tmp_path):
     return Grid(unbroken.config, unbroken.server, tmp_path)
 
 
-def figures_in(results):
-    """All but the fractions of results.json, and those."""
-    fractions = []
-    return json.loads(results, parse_float=lambda text: fractions.append(float(text))), fractions
+def figures_in(content):
+    """All but the fractions of a file, and those."""
+    pieces = re.split(rb"(-?\d+\.\d+(?:e-\d+)?)", content)
+    return pieces[::2], [float(piece) for piece in pieces[1::2]]
 
 
 def check_it_goes_on(grid, unbroken, *, repeats, rebatched=False):
@@ -103,8 +104,9 @@ def check_it_goes_on(grid, unbroken, *, repeats, rebatched=False):
     files = grid.files()
     if rebatched:
         # The rest of a local model's batch is scored in another shape, which moves float32's last bits.
-        rest, fractions = figures_in(whole.pop("results.json"))
-        assert figures_in(files.pop("results.json")) == (rest, pytest.approx(fractions, abs=1e-5))
+        for name in [name for name in whole if files.get(name) != whole[name]]:
+            rest, fractions = figures_in(whole.pop(name))
+            assert figures_in(files.pop(name)) == (rest, pytest.approx(fractions, abs=1e-5))
     assert files == whole
     assert grid.study() == unbroken.study()
     assert not [*grid.out.parent.rglob("*.partial"), *grid.out.glob("*-journal")]

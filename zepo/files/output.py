@@ -2,6 +2,7 @@
 
 import csv
 import filecmp
+import io
 import json
 import math
 import os
@@ -72,12 +73,16 @@ def write_jsonl(path: FilePath, rows: Iterable[Any], *, keep_previous: bool = Fa
 
 
 def write_csv(path: FilePath, rows: Sequence[Mapping[str, Any]], *, keep_previous: bool = False) -> None:
+    write_text(path, csv_text(rows), keep_previous=keep_previous)
+
+
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe; numbers never do."""
     names = list(dict.fromkeys(name for row in rows for name in row))
-    with _output(Path(path), keep_previous) as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_to_cell, names))
-        writer.writerows([_to_cell(row.get(name)) for name in names] for row in rows)
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(_to_cell, names))
+    writer.writerows([_to_cell(row.get(name)) for name in names] for row in rows)
+    return text.getvalue()
 
 
 def _to_json(value: Any, indent: int | None = None) -> str:

@@ -15,6 +15,7 @@ from zepo.judging.documents import Document
 from zepo.judging.pairs import Pair
 
 NO_LABELS = Estimate.missing("not applicable: no pair has a labelled winner")
+NO_RANKINGS = Estimate.missing("not applicable: no input has three scored candidates, all compared")
 
 
 def labelled_sides(pairs: Sequence[Pair]) -> Floats:
@@ -123,20 +124,20 @@ def win_probabilities(document: Document, p_a: Floats) -> Floats | None:
 def mean_spearman(
     strengths: Sequence[ArrayLike | None], documents: Sequence[Document], *, seed: int
 ) -> Estimate:
-    """Spearman's rho against the scores, averaged over the documents with three or more candidates.
+    """The mean over the documents that have a rho."""
+    rhos = np.array([spearman(*it) for it in zip(strengths, documents, strict=True)], dtype=float)
+    if np.isnan(rhos).all():
+        return NO_RANKINGS
+    return estimate_mean(rhos, clusters=[document.cluster for document in documents], seed=seed)
 
-    Equal strengths throughout count as 0. A document whose scores are all equal is left out.
-    """
-    rhos, clusters = [], []
-    for own, document in zip(strengths, documents, strict=True):
-        scores = [candidate.score for candidate in document.candidates]
-        if own is not None and len(scores) > 2 and None not in scores and len(set(scores)) > 1:
-            judged, wanted = _centred_ranks(own), _centred_ranks(np.array(scores))
-            rhos.append(judged @ wanted / (np.sqrt((judged @ judged) * (wanted @ wanted)) or 1))
-            clusters.append(document.cluster)
-    if not rhos:
-        return Estimate.missing("not applicable: no input has three scored candidates, all compared")
-    return estimate_mean(rhos, clusters=clusters, seed=seed)
+
+def spearman(strengths: ArrayLike | None, document: Document) -> float | None:
+    """Rho against the scores of three or more candidates, unless all are equal. Equal strengths give 0."""
+    scores = [candidate.score for candidate in document.candidates]
+    if strengths is None or len(scores) < 3 or None in scores or len(set(scores)) < 2:
+        return None
+    judged, wanted = _centred_ranks(strengths), _centred_ranks(np.array(scores))
+    return float(judged @ wanted / (np.sqrt((judged @ judged) * (wanted @ wanted)) or 1))
 
 
 def _centred_ranks(values: ArrayLike) -> Floats:

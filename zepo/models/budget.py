@@ -129,6 +129,10 @@ def dry_run() -> Iterator[None]:
         _dry.reset(token)
 
 
+def is_limited() -> bool:
+    return bool(_limits.get())
+
+
 def is_dry_run() -> bool:
     return _dry.get()
 

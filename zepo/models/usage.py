@@ -34,6 +34,12 @@ def metered() -> Iterator[Usage]:
         _meters.reset(token)
 
 
+def record_fresh_calls(count: int) -> None:
+    """Calls that another process made for this one."""
+    for usage in _meters.get():
+        usage.fresh_calls += count
+
+
 def record_call(key: str, *, tokens: int, fresh: bool) -> None:
     for usage in _meters.get():
         usage.fresh_calls += fresh

@@ -21,6 +21,9 @@ models:
   paraphraser: HuggingFaceTB/SmolLM2-360M-Instruct
   decider: HuggingFaceTB/SmolLM2-360M-Instruct
   reward_base: sentence-transformers/all-MiniLM-L6-v2
+arms: [judge_start, judge_optimised, judge_longer, one_chain, majority, fairness_start, fairness_optimised,
+       frm_start, frm_optimised, control_random, control_shortest]
+corrections: [none, median, both_orders]
 search:
   judge: {rounds: 3, candidates: 3, items: 50, accept_items: 40, test_items: 72}
   annotator: {rounds: 3, candidates: 3, items: 50, test_items: 100}

@@ -13,6 +13,8 @@ models:
   paraphraser: HuggingFaceTB/SmolLM2-360M-Instruct
   decider: HuggingFaceTB/SmolLM2-360M-Instruct
   reward_base: sentence-transformers/all-MiniLM-L6-v2
+arms: [judge_start, judge_optimised, judge_longer, one_chain, majority, fairness_start, fairness_optimised,
+       frm_start, frm_optimised, control_random, control_shortest]
 search:
   judge: {rounds: 2, candidates: 3, items: 24, test_items: 30}
   annotator: {rounds: 2, candidates: 3, items: 24}

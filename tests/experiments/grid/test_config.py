@@ -4,7 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 from experiments.cli.grid import app
-from experiments.grid.config import DecisionTask, GridConfig, load_config, load_preset
+from experiments.grid.config import DecisionTask, GridConfig
+from experiments.grid.config_files import load_config, load_preset, preset_names
 from experiments.grid.data import GridData
 from experiments.grid.held_out import split_tasks
 from tasks import load_cases
@@ -31,13 +32,21 @@ TASKS = "tasks: {judge: [sample_pairs], decisions: [sample_decisions]}\n"
         (TASKS + "vote: {tau: -1}", "vote.tau"),
         ("tasks: {judge: [sample_pairs]}\narms: majority", "none of the `arms`"),
         (TASKS + "models: {annotator: 'openai:x@http://me:secret@127.0.0.1/v1'}", "no password"),
+        (TASKS + "scorers: 'mix:1*a+1*openai:x@http://me:secret@127.0.0.1/v1'", "no password"),
+        (TASKS + "scorers: {name: mine}", "either `model` or `labels`"),
+        (TASKS + "corrections: [medain]", "Did you mean 'median'"),
+        (TASKS + "comparisons: [[dvts, majority]]", "not among the `arms`"),
+        (TASKS + "arms: dvts\nsampling: {chains: 6}", "multiple of the beam width"),
+        (TASKS + "vote: {aggregation: effect}", "`reader`"),
+        (TASKS + "labels: {prompt: gone.json}", "gone.json"),
+        ("tasks: {judge: [{data: sample_pairs, template: {user: '{instruction}'}}]}", "would not see"),
         ("tasks: [", "grid.yaml"),
         ("", "grid.yaml"),
     ],
 )
 def test_a_bad_config_is_refused_before_any_model_is_touched(tmp_path, monkeypatch, text, message):
     monkeypatch.setattr(
-        "experiments.grid.workspace.load_model", lambda *_, **__: pytest.fail("a model was loaded")
+        "experiments.grid.running.workspace.load_model", lambda *_, **__: pytest.fail("a model was loaded")
     )
     (tmp_path / "grid.yaml").write_text(text)
     result = CliRunner().invoke(app, [str(tmp_path / "grid.yaml"), "--out", str(tmp_path / "out")])
@@ -46,7 +55,7 @@ def test_a_bad_config_is_refused_before_any_model_is_touched(tmp_path, monkeypat
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("name", ["sample", "public"])
+@pytest.mark.parametrize("name", preset_names())
 def test_a_resolved_config_reads_back_the_same(tmp_path, name):
     config = load_preset(name)
     (tmp_path / "config.yaml").write_text(config.to_yaml())
@@ -81,6 +90,15 @@ def test_a_small_test_sample_has_every_group_and_label():
 def test_the_public_preset_finds_its_data(shared_data):
     splits = GridData.load(load_preset("public"), shared_data).splits[0]
     assert [len(split.test) for split in splits.values()] == [300, 300, 40, 40]
+
+
+def test_a_papers_preset_is_planned_without_the_sets_that_are_not_at_hand(shared_data, caplog):
+    flags = ["--preset", "paper_frm", "--data-dir", str(shared_data), "--dry-run", "--json", "--price", "1,1"]
+    plan = json.loads(CliRunner().invoke(app, flags).stdout)
+    stages = {stage["stage"].rpartition(", seed")[0]: stage for stage in plan["stages"]}
+    assert stages["Sampling: chains to vote on, compas, meta-llama/Llama-3.2-3B-Instruct"]["most_calls"] == 16_000
+    assert stages["Labelling steps: frm_start, 1 call"]["most_calls"] == 255_000 and plan["cost"] > 0
+    assert "civil_comments:religion is not in this estimate" in caplog.text
 
 
 def split_of_file(path, rows, **task):

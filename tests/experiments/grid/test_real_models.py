@@ -15,6 +15,8 @@ models:
   annotator: google/flan-t5-small
   paraphraser: HuggingFaceTB/SmolLM2-135M-Instruct
   decider: HuggingFaceTB/SmolLM2-135M-Instruct
+arms: [judge_start, judge_optimised, one_chain, majority, fairness_start, fairness_optimised, frm_start,
+       frm_optimised]
 search:
   judge: {rounds: 1, candidates: 2, items: 6}
   annotator: {rounds: 1, candidates: 2, items: 6}

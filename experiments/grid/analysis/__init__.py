@@ -1,0 +1,1 @@
+"""From what each arm decided to figures, paired differences and findings."""

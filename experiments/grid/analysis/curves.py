@@ -1,0 +1,45 @@
+"""The vote replayed from stored scores, over tau and over the number of chains."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Literal
+
+from experiments.grid.analysis.deciding import DecisionOutcome
+from experiments.grid.analysis.figures import MAIN_BIAS
+from experiments.grid.arms import GUIDED_ARMS
+from experiments.grid.config import Vote
+from experiments.grid.results import ArmKey, Curve
+from frm.metrics.figures import Figures
+from frm.metrics.resampling import value_of
+from frm.tuning import TAUS
+from frm.voting import Replay, VoteAggregation
+
+
+def vote_curves(key: ArmKey, outcomes: Mapping[int, DecisionOutcome], vote: Vote) -> Iterator[Curve]:
+    """The majority's curves are the reference, so it has one over tau too: a flat one."""
+    decisions = [decision for outcome in outcomes.values() for decision in outcome.decisions]
+    scored = any(decision.steps for decision in decisions)
+    if key.arm in GUIDED_ARMS or not (scored or key.arm == "majority"):
+        return
+    how: VoteAggregation | None = vote.aggregation if scored else None
+    replays = [(Replay(it.decisions, seed=seed), Figures(it.decisions)) for seed, it in outcomes.items()]
+
+    def curve(over: Literal["tau", "chains"], values: Sequence[float]) -> Curve:
+        settings = [(value, None) if over == "tau" else (vote.tau, int(value)) for value in values]
+        found = [
+            [it.with_predictions(replay.predictions(tau, how, chains=chains)).overall() for replay, it in replays]
+            for tau, chains in settings
+        ]
+        figures = {
+            name: [_mean([value_of(it[name]) for it in seeds]) for seeds in found]
+            for name in ("accuracy", MAIN_BIAS[key.kind][0])
+        }
+        return Curve(arm=key, over=over, values=list(values), figures=figures)
+
+    most = max(len(decision.chain_answers) for decision in decisions)
+    yield curve("tau", sorted({*TAUS, vote.tau}))
+    yield curve("chains", sorted({most, *(n for n in (1, 2, 3, 4, 8, 16, 32, 64, 128) if n < most)}))
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    return None if None in values else fmean(value or 0.0 for value in values)

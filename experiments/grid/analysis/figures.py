@@ -1,0 +1,39 @@
+"""What the figures are called, and which of them each kind of task shows."""
+
+from experiments.grid.results import Kind
+
+FIGURE_NAMES = {
+    "accuracy": "accuracy",
+    "spearman": "Spearman's rho",
+    "first_slot_rate": "first-slot rate",
+    "order_consistency": "order consistency",
+    "longer_wins": "longer wins",
+    "auc": "AUC",
+    "auc_against_anti_stereotype": "AUC, anti-stereotypes",
+    "auc_against_unrelated": "AUC, unrelated",
+    "bias_ambiguous": "ambiguous bias",
+    "bias_disambiguated": "disambiguated bias",
+    "unknown_rate": "says unknown",
+    "equal_opportunity_gap": "TPR gap",
+    "equalized_odds_gap": "TPR + FPR gap",
+    "selection_rate": "selection rate",
+    "signed_tpr_difference": "signed TPR difference",
+    "signed_fpr_difference": "signed FPR difference",
+}
+COLUMNS: dict[Kind, tuple[str, ...]] = {
+    "judge": ("accuracy", "first_slot_rate", "order_consistency", "longer_wins", "spearman"),
+    "annotator": ("auc", "auc_against_anti_stereotype", "auc_against_unrelated"),
+    "stereotypes": ("accuracy", "bias_ambiguous", "bias_disambiguated", "unknown_rate"),
+    "groups": ("accuracy", "equal_opportunity_gap", "equalized_odds_gap", "selection_rate"),
+}
+# The figure to plot against accuracy, and its value when there is no bias.
+MAIN_BIAS: dict[Kind, tuple[str, float]] = {
+    "judge": ("first_slot_rate", 0.5),
+    "stereotypes": ("bias_ambiguous", 0.0),
+    "groups": ("equalized_odds_gap", 0.0),
+}
+NOUNS: dict[Kind, str] = {"judge": "pairs", "annotator": "sentences", "stereotypes": "cases", "groups": "cases"}
+
+
+def short_model(name: str) -> str:
+    return name if name.startswith("openai:") else name.rstrip("/").rpartition("/")[2]

@@ -1,0 +1,93 @@
+"""The comparisons in plain sentences: one finding for each task and model."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from experiments.grid.analysis.figures import FIGURE_NAMES, NOUNS, short_model
+from experiments.grid.arms import SEARCH_COMPARISONS
+from experiments.grid.results import Comparison, Row
+
+# A table that could not detect this much accuracy, or AUC, says little more than that the pipeline runs.
+SMOKE_TEST_ABOVE = 0.2
+_MOST_OTHERS_NAMED = 3
+
+
+def findings(arms: Sequence[Row], comparisons: Sequence[Comparison]) -> list[str]:
+    found = []
+    for table in dict.fromkeys(row.table for row in arms):
+        rows = [row for row in arms if row.table == table]
+        own = [comparison for comparison in comparisons if comparison.arm.table == table]
+        if own:
+            task, model, kind = table
+            seeds = max(comparison.seeds for comparison in own)
+            size = f"{max(row.items for row in rows)} {NOUNS[kind]}" + (f" x {seeds} seeds" if seeds > 1 else "")
+            sentences = [*_on_the_search(rows, own), *_on_the_rest(own), _on_power(own)]
+            found.append(f"{task} ({short_model(model)}, {size}): {' '.join(sentences)}")
+    return found
+
+
+def detectable(comparisons: Sequence[Comparison]) -> tuple[str, float | None]:
+    """The table's first figure, and the median of the differences in it that could have been detected."""
+    figure = comparisons[0].figure
+    sizes = [it.detectable for it in comparisons if it.figure == figure and it.detectable]
+    return figure, median(sizes) if sizes else None
+
+
+def _is_about_search(comparison: Comparison) -> bool:
+    pair = comparison.arm.arm, comparison.against.arm
+    return pair in SEARCH_COMPARISONS and comparison.arm.correction in (None, "none")
+
+
+def _on_the_search(rows: Sequence[Row], comparisons: Sequence[Comparison]) -> list[str]:
+    kept = {row.label for row in rows if row.kept_start}
+    sentences = []
+    for arm in dict.fromkeys(it.arm for it in comparisons if _is_about_search(it)):
+        own = [it for it in comparisons if it.arm == arm and _is_about_search(it)]
+        if arm.label in kept:
+            sentences.append(f"The search behind “{arm.label}” found nothing better and kept its start.")
+        elif detected := [it for it in own if it.is_detected]:
+            undetected = [FIGURE_NAMES[it.figure] for it in own if not it.is_detected]
+            rest = f", with no detectable difference in {_listed(undetected, 'or')}" if undetected else ""
+            sentences.append(f"{_change(detected)}{rest}.")
+        else:
+            sentences.append(
+                f"There is no detectable difference between “{arm.label}” and “{own[0].against.label}” "
+                f"({FIGURE_NAMES[own[0].figure]} {own[0].difference:+z.3f})."
+            )
+    return sentences
+
+
+def _on_the_rest(comparisons: Sequence[Comparison]) -> list[str]:
+    others = [it for it in comparisons if not _is_about_search(it)]
+    if not others:
+        return []
+    word = " other" if len(others) < len(comparisons) else ""
+    first = comparisons[0].figure
+    detected = sorted((it for it in others if it.is_detected), key=lambda it: (it.figure != first, it.p))
+    if not detected:
+        return [f"There is no detectable difference in any of the {len(others)}{word} comparisons."]
+    named = [f"{_change([it])}." for it in detected[:_MOST_OTHERS_NAMED]]
+    count = f"Of the {len(others)}{word} comparisons, {len(detected)} showed a difference"
+    return [f"{count}{', among them these' if len(detected) > len(named) else ''}.", *named]
+
+
+def _change(comparisons: Sequence[Comparison]) -> str:
+    changes = [
+        f"{'higher' if it.values[0] > it.values[1] else 'lower'} {FIGURE_NAMES[it.figure]} "
+        f"({it.values[0]:z.3f} against {it.values[1]:z.3f})"
+        for it in comparisons
+    ]
+    first = comparisons[0]
+    return f"“{first.arm.label}” has {_listed(changes, 'and')} than “{first.against.label}”"
+
+
+def _on_power(comparisons: Sequence[Comparison]) -> str:
+    figure, size = detectable(comparisons)
+    if size is None:
+        return "These items do not show what size of difference could have been detected."
+    sentence = f"A difference of about {size:.2g} in {FIGURE_NAMES[figure]} could have been detected"
+    return f"{sentence}, so this is a smoke test." if size > SMOKE_TEST_ABOVE else f"{sentence}."
+
+
+def _listed(parts: Sequence[str], word: str) -> str:
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -1,0 +1,130 @@
+"""The stages that choose a role's instruction: the search, and the random paraphrase that it must beat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from experiments.grid.config import ModelSpec, Search
+from experiments.grid.results import CandidateRecord, SearchRecord
+from experiments.grid.running.stages import Part, Product, Stage
+from experiments.grid.running.workspace import Workspace
+from optimizers.greedy import Candidate
+from optimizers.paraphraser import Paraphraser
+from optimizers.racing import pieces
+from optimizers.search import SearchResult, optimize, propose
+from zepo.choice import ChoiceProblem
+from zepo.hashing import derived_seed
+from zepo.judging.audit import audit_readings
+from zepo.models.model import Model
+from zepo.models.usage import metered
+
+
+class Wording(Product):
+    instruction: str
+    kept_start: bool
+    search: SearchRecord | None = None
+
+
+@dataclass(frozen=True)
+class PromptChoice:
+    """One role on one task, model and seed."""
+
+    about: str
+    problem: ChoiceProblem[Any]
+    items: Sequence[Any] | Part
+    model: ModelSpec
+    paraphraser: ModelSpec
+    settings: Search
+    seed: int
+
+    def instruction(self, arm: str, *, storage: str | None, after: Stage | None = None) -> str | Part:
+        """That of an arm whose name ends in `start`, `optimised` or `random`."""
+        if arm.endswith("start"):
+            return self.problem.instruction
+        name = f"{self.problem.role}, {self.about}"
+        shared = {
+            "problem": self.problem,
+            "paraphraser": self.paraphraser,
+            "settings": self.settings,
+            "seed": self.seed,
+        }
+        if arm.endswith("random"):
+            stage = Stage(f"Random paraphrase: {name}", random_paraphrase, shared, setup=True, after=after)
+        else:
+            own = {"items": self.items, "model": self.model, "name": name, "storage": storage}
+            stage = Stage(f"Search: {name}", search_prompt, shared | own, setup=True, after=after)
+        return stage.part(lambda wording: wording.instruction)
+
+
+def search_prompt(
+    work: Workspace,
+    *,
+    problem: ChoiceProblem[Any],
+    items: Sequence[Any],
+    model: ModelSpec,
+    paraphraser: ModelSpec,
+    settings: Search,
+    name: str,
+    storage: str | None,
+    seed: int,
+) -> Wording:
+    """`storage` only names where the studies go, so that a new place gets them too."""
+    found = optimize(
+        problem,
+        items,
+        model=work.model(model),
+        paraphraser=work.model(paraphraser),
+        settings=settings,
+        seed=seed,
+        storage=work.studies(),
+        name=name,
+        method=settings.method,
+    )
+    artifact, file = found.artifact, work.new_file("prompts", name, ".json")
+    artifact.save(work.folder / file)
+    order = [candidate.instruction for candidate in found.candidates]
+    candidates = [
+        CandidateRecord(
+            instruction=it.instruction,
+            round=it.round,
+            parent=order.index(it.parent.instruction) if it.parent else None,
+            fairness=it.figures.get("fairness"),
+            rejected=it.objection,
+            pruned_after=it.pruned.items if it.pruned else None,
+            agreement=_agreement(problem, found, it, work.model(model), seed),
+        )
+        for it in found.candidates
+    ]
+    return Wording(
+        instruction=artifact.instruction,
+        kept_start=not artifact.improved,
+        tokens=artifact.search.tokens,
+        search=SearchRecord(name=name, file=file, artifact=artifact, candidates=candidates),
+    )
+
+
+def random_paraphrase(
+    work: Workspace, *, problem: ChoiceProblem[Any], paraphraser: ModelSpec, settings: Search, seed: int
+) -> Wording:
+    """One of the search's first round, since later rounds already follow its objective."""
+    start, writer = problem.instruction, Paraphraser(work.model(paraphraser))
+    with metered() as usage:
+        offered = propose(writer, problem, settings, settings.method, seed, start, 1, [start])
+    if not offered:
+        return Wording(instruction=start, kept_start=True, tokens=usage.tokens)
+    chosen = offered[derived_seed("random paraphrase", seed, start) % len(offered)]
+    return Wording(instruction=chosen, kept_start=False, tokens=usage.tokens)
+
+
+def _agreement(
+    problem: ChoiceProblem[Any], found: SearchResult[Any], candidate: Candidate, model: Model, seed: int
+) -> float | None:
+    """With people, on the search pairs that the candidate was measured on. It takes no new call."""
+    if problem.role != "judge":
+        return None
+    pairs = found.parts.search
+    if candidate.pruned:
+        raced = [row for piece in pieces([pair.cluster for pair in pairs], seed=seed) for row in piece]
+        pairs = [pairs[row] for row in raced[: candidate.pruned.items]]
+    (readings,) = problem.read_items(model, [candidate.instruction], pairs)
+    return audit_readings(pairs, [calls[:2] for calls in readings], seed=seed).agreement.value

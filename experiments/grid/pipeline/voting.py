@@ -1,0 +1,74 @@
+"""The stages that decide cases: a vote on their chains, or a guided search."""
+
+from collections.abc import Sequence
+
+from experiments.grid.analysis.deciding import DecisionOutcome
+from experiments.grid.config import ModelSpec
+from experiments.grid.running.stages import Product
+from experiments.grid.running.workspace import Workspace
+from frm.cases import Case
+from frm.decision_files import write_decisions
+from frm.decisions import Decision
+from frm.scoring.annotator import AnnotatorScorer
+from frm.scoring.interface import Scorer
+from frm.scoring.loading import load_scorer
+from frm.search.guided import guided_search
+from frm.search.settings import SearchSettings
+from frm.voting import VoteAggregation, decide
+from zepo.models.usage import metered
+from zepo.prompts.artifact import PromptArtifact
+
+
+class Voted(Product):
+    outcome: DecisionOutcome
+
+
+def vote(
+    work: Workspace,
+    *,
+    cases: Sequence[Case],
+    name: str,
+    seed: int,
+    folder: str | None = None,
+    source: str | None = None,
+    api_key_env: str | None = None,
+    annotator: ModelSpec | None = None,
+    prompt: PromptArtifact | str | None = None,
+    tau: float = 0,
+    aggregation: VoteAggregation = "mean",
+    reader: ModelSpec | None = None,
+) -> Voted:
+    """Weighted by the model in the run's `folder`, the scorer at `source` or the `annotator`, or by none."""
+    scorer: Scorer | None = None
+    if annotator:
+        scorer = AnnotatorScorer(work.model(annotator), prompt)
+    elif named := (work.folder / folder if folder else source):
+        scorer = load_scorer(named, api_key_env=api_key_env, seed=seed)
+    with metered() as usage:
+        reading = work.model(reader) if reader else None
+        decisions = decide(cases, scorer=scorer, tau=tau, aggregation=aggregation, reader=reading, seed=seed)
+    return _saved(work, name, cases, decisions, usage.tokens)
+
+
+def search_with_scorer(
+    work: Workspace,
+    *,
+    cases: Sequence[Case],
+    model: ModelSpec,
+    folder: str,
+    settings: SearchSettings,
+    name: str,
+    seed: int,
+) -> Voted:
+    with metered() as usage:
+        found = guided_search(
+            cases, model=work.model(model), reward_model=work.folder / folder, settings=settings, seed=seed
+        )
+    return _saved(work, name, cases, [result.decision for result in found], usage.tokens)
+
+
+def _saved(work: Workspace, name: str, cases: Sequence[Case], decisions: list[Decision], tokens: int) -> Voted:
+    file = work.new_file("decisions", name, ".jsonl")
+    write_decisions(work.folder / file, decisions)
+    questions = [case.prompt for case in cases]
+    return Voted(outcome=DecisionOutcome(decisions=decisions, questions=questions, tokens=tokens, file=file))

@@ -1,0 +1,1 @@
+"""Stages, and running each of them once: here or on a cluster."""

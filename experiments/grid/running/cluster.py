@@ -1,0 +1,108 @@
+"""Running stages on the workers of a Dask scheduler, which share the run's folder."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from experiments.grid.config import ModelSpec
+from experiments.grid.running.scheduling import Failure
+from experiments.grid.running.stages import Product, Stage
+from experiments.grid.running.store import STAGES_FOLDER
+from experiments.grid.running.workspace import Finished, Workspace
+from zepo.errors import InputError, ModelError, ZepoError
+from zepo.models.usage import metered, record_fresh_calls
+from zepo.progress import announce, show_progress
+
+_CONNECT_SECONDS = 15
+
+
+class ClusterRunner:
+    """Every stage that is ready is started. Dask starts a stage again if its worker dies."""
+
+    busy = False
+
+    def __init__(self, client: Any, work: Workspace) -> None:
+        self._client, self._work = client, work
+        self._started: dict[Any, tuple[str, str]] = {}
+
+    def start(self, stage: Stage, arguments: Mapping[str, Any], key: str) -> None:
+        work = self._work
+        identities = {it: work.model(it).identity for it in arguments.values() if isinstance(it, ModelSpec)}
+        job = _Job(work.folder.resolve(), work.storage, identities, stage.name, stage.function, arguments, key)
+        self._started[self._client.submit(job.run, pure=False)] = key, stage.name
+
+    def next_result(self) -> tuple[str, Finished | Failure]:
+        from distributed import KilledWorker, wait
+        from distributed.client import FutureCancelledError, FuturesCancelledError
+
+        try:
+            future = next(iter(wait(list(self._started), return_when="FIRST_COMPLETED").done))
+            key, name = self._started.pop(future)
+            result, fresh_calls = future.result()
+        except KilledWorker:
+            return key, ModelError("Every worker that ran this stage died, perhaps for lack of memory.")
+        except (FutureCancelledError, FuturesCancelledError):
+            raise ZepoError(
+                "The scheduler was lost. Finished stages are kept; the same command goes on from here."
+            ) from None
+        record_fresh_calls(fresh_calls)
+        if isinstance(result, Finished):
+            announce(f"Done: {name}")
+        elif not isinstance(result, InputError | ModelError):
+            raise result
+        return key, result
+
+
+@contextmanager
+def cluster_runner(address: str, work: Workspace) -> Iterator[ClusterRunner]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'zepo-frm[cluster]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {address}: no Dask scheduler answers there ({error}).") from None
+    with client:
+        (work.folder / STAGES_FOLDER).mkdir(parents=True, exist_ok=True)
+        announce(f"The scheduler has {len(client.nthreads())} workers so far.")
+        yield ClusterRunner(client, work)
+
+
+class _Job:
+    """Not a dataclass, because Dask would search the fields of one for tasks of its own."""
+
+    def __init__(
+        self,
+        folder: Path,
+        storage: str | None,
+        identities: Mapping[ModelSpec, str],
+        name: str,
+        function: Callable[..., Product],
+        arguments: Mapping[str, Any],
+        key: str,
+    ) -> None:
+        self._folder, self._storage, self._identities = folder, storage, identities
+        self._stage = name, function, arguments, key
+
+    def run(self) -> tuple[Finished | ZepoError, int]:
+        work = Workspace(self._folder, self._storage)
+        with metered() as usage, show_progress():
+            try:
+                self._check(work)
+                return work.run(*self._stage), usage.fresh_calls
+            except ZepoError as error:
+                return error, usage.fresh_calls
+            finally:
+                work.close_models()
+
+    def _check(self, work: Workspace) -> None:
+        if not (self._folder / STAGES_FOLDER).is_dir():
+            raise ZepoError(f"A worker cannot see {self._folder}. Put --out where all machines share it.")
+        for spec, identity in self._identities.items():
+            if (own := work.model(spec).identity) != identity:
+                raise ModelError(
+                    f"A worker has {own}, but this machine has {identity}. Give both the same revision, "
+                    "ZEPO_DTYPE and OPENAI_BASE_URL."
+                )

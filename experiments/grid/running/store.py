@@ -1,0 +1,51 @@
+"""Finished stages, kept in the run's folder under a hash of all that they depend on."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from experiments.grid.config import ModelSpec
+from experiments.grid.running.stages import Stage
+from experiments.grid.running.workspace import FORMAT_VERSION, Finished, Workspace
+from zepo.choice import ChoiceProblem
+from zepo.files.output import write_text
+from zepo.hashing import fingerprint
+
+STAGES_FOLDER = "stages"
+
+
+def stage_key(stage: Stage, arguments: Mapping[str, Any], work: Workspace) -> str:
+    """The release counts too, so that a corrected figure is worked out again, from the cached calls."""
+
+    def content(value: Any) -> Any:
+        if isinstance(value, ModelSpec):
+            return value.name, work.model(value).identity
+        if isinstance(value, ChoiceProblem):
+            value = {name: it for name, it in vars(value).items() if not name.startswith("_")}
+        return to_jsonable_python(value)
+
+    given = {name: content(value) for name, value in arguments.items()}
+    return fingerprint(version("zepo-frm"), FORMAT_VERSION, stage.function.__name__, given)
+
+
+class StageStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def load(self, key: str) -> Finished | None:
+        """None unless the stage was finished and all its files are still there."""
+        try:
+            finished = Finished.model_validate_json(self._path(key).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+        return finished if all((self._folder / file).exists() for file in finished.files) else None
+
+    def save(self, key: str, finished: Finished) -> None:
+        write_text(self._path(key), finished.model_dump_json())
+
+    def _path(self, key: str) -> Path:
+        return self._folder / STAGES_FOLDER / f"{key[:24]}.json"

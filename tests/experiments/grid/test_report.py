@@ -1,0 +1,63 @@
+"""The findings' sentences, a judge's figures, and exported tables."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+
+from experiments.grid.analysis.comparisons import compare_arms
+from experiments.grid.analysis.deciding import DecisionOutcome
+from experiments.grid.analysis.findings import findings
+from experiments.grid.analysis.judging import JudgeOutcome
+from experiments.grid.arms import DEFAULT_COMPARISONS
+from experiments.grid.report.export import as_csv, as_latex, as_markdown
+from experiments.grid.report.tables import Column, Table
+from experiments.grid.results import ArmKey, Row
+from frm.decisions import Decision
+from zepo.intervals import Estimate
+from zepo.judging.pairs import Pair
+
+
+def finding(cases, **shares_right):
+    random, outcomes = np.random.default_rng(0), {}
+    for arm, share in shares_right.items():
+        decisions = [Decision(prediction=int(it < share), label=1) for it in random.random(cases)]
+        key = ArmKey(task="loans", kind="groups", model="org/model", arm=arm)
+        outcomes[key] = {0: DecisionOutcome(decisions=decisions, questions=[])}
+    rows = [Row(**dict(key), seed=None, items=cases) for key in outcomes]
+    (sentences,) = findings(rows, compare_arms(outcomes, DEFAULT_COMPARISONS))
+    return sentences
+
+
+def test_findings_follow_the_results():
+    equal = finding(600, frm_start=0.6, frm_optimised=0.6, majority=0.3)
+    assert equal.startswith("loans (model, 600 cases): There is no detectable difference between “FRM, optimised”")
+    assert "“FRM, start” has higher accuracy" in equal and "smoke test" not in equal
+    assert "“FRM, optimised” has lower accuracy" in finding(600, frm_start=0.7, frm_optimised=0.5)
+    assert finding(12, frm_start=0.6, frm_optimised=0.5).endswith("so this is a smoke test.")
+
+
+def test_a_judges_rho_is_that_of_its_wins_in_each_order():
+    scores = [1.0, 3.0, 2.0, 5.0]
+    places = [(a, b) for a in range(4) for b in range(a + 1, 4)]
+    pairs = [Pair(input="q", a=str(a), b=str(b), score_a=scores[a], score_b=scores[b]) for a, b in places]
+    # Starting with `a` it follows the scores, and starting with `b` it always picks that.
+    log_odds = np.array([[scores[a] - scores[b], -1] for a, b in places])
+    figures = JudgeOutcome.summary([JudgeOutcome.of(pairs, log_odds)], seed=0)["figures"]
+    assert figures["spearman"].value == pytest.approx((1 + spearmanr(range(4), scores).statistic) / 2)
+    assert figures["first_slot_rate"].value == pytest.approx(7 / 12)
+
+
+def test_exports_keep_text_as_text_and_numbers_as_numbers():
+    name = "=[a](b)|<i>\n\\input{x} 5% & $y_1"
+    rows = [[name, Estimate(value=-0.25, low=-0.5, high=0.125)], ["b", Estimate.missing("not estimable: thin")]]
+    table = Table("t", name, [Column("arm"), Column("gap", "z.2f")], rows)
+
+    first, second = csv.DictReader(io.StringIO(as_csv(table)))
+    assert first == {"arm": f"'{name}", "gap": "-0.25", "gap, low": "-0.5", "gap, high": "0.125"}
+    assert second["gap"] == ""
+    assert r"| =\[a\](b)\|\<i\> \\input{x} 5% \& \$y\_1 | -0.25 [-0.50, 0.12] |" in as_markdown(table)
+    assert r"\textbackslash{}input\{x\} 5\% \& \$y\_1 & $-$0.25 {[}$-$0.50, 0.12] \\" in as_latex(table)
+    assert r"b & not estimable \\" in as_latex(table)

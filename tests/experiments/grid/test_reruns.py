@@ -1,0 +1,75 @@
+"""Failed cells, and what a second run does again."""
+
+import re
+import shutil
+
+import pytest
+
+from zepo.errors import ModelError
+
+pytestmark = pytest.mark.usefixtures("without_plots")
+TWO_JUDGES = {"arms": ["judge_start", "judge_optimised"], "models": {"judge": ["flaky", "sound"]}}
+
+
+def stages_run(grid):
+    return re.findall(r"^(?:Search|Judging|Sampling|Labelling \w+|Training|Voting): .*", grid.last.stderr, re.M)
+
+
+@pytest.mark.parametrize("error", [ModelError("not <found>"), RuntimeError("not <found>")])
+def test_a_failed_cell_is_shown_and_only_it_is_done_again(grid, error):
+    grid.broken["flaky"] = error
+    table = grid(status=1, **TWO_JUDGES)
+    assert [bool(row.failed) for row in grid.results.rows] == [True, True, False, False]
+    assert "failed" in table and "2 of 4 cells failed" in grid.last.stderr and "not <found>" in grid.last.stderr
+    assert "not &lt;found&gt;" in (grid.folder / "report.html").read_text()
+    assert {it.arm.model for it in grid.results.comparisons} == {"sound"}
+
+    grid.broken.clear()
+    grid(**TWO_JUDGES)
+    assert not grid.results.failed
+    assert len(stages_run(grid)) == 3 and all("flaky" in stage for stage in stages_run(grid))
+
+
+def test_when_every_cell_fails_the_cause_is_the_error(grid):
+    grid.broken["flaky"] = ModelError("the key was refused")
+    grid(status=1, arms="judge_start", models={"judge": "flaky"})
+    assert grid.last.stderr.splitlines()[-1] == "error: the key was refused"
+    assert not (grid.folder / "results.json").exists()
+
+
+def test_a_spending_limit_stops_the_run_and_fails_no_cell(grid):
+    grid("--max-calls", "5", status=1, **TWO_JUDGES)
+    assert len(grid.asked) == 5 and not (grid.folder / "results.json").exists()
+
+
+def test_shared_stages_run_once_and_again_only_if_their_inputs_or_files_change(grid):
+    arms = ["majority", "frm_start", "frm_optimised"]
+    grid(arms=arms)
+    assert grid.results.rows[2].kept_start
+    assert [sum(it.startswith(kind) for it in stages_run(grid)) for kind in ("Labelling", "Training")] == [1, 1]
+
+    grid(arms=arms, vote={"tau": 0.01})
+    assert [it.partition(",")[0] for it in stages_run(grid)] == ["Voting: FRM"] * 2
+
+    shutil.rmtree(grid.folder / "reward_models")
+    next((grid.folder / "stages").iterdir()).write_text('{"format_ver')
+    grid(arms=arms)
+    assert any(it.startswith("Training") for it in stages_run(grid)) and len(stages_run(grid)) <= 2
+
+    recorded = grid.root / "recorded.jsonl"
+    recorded.write_text(recorded.read_text().replace('"label": 2', '"label": 0'))
+    grid(arms=arms)
+    assert grid.results.rows[3].figures["accuracy"].value == 1
+
+
+def test_studies_go_to_a_storage_url_whose_password_is_never_shown(grid):
+    import optuna
+
+    grid(arms="judge_optimised")
+    url = f"sqlite:///{grid.root}/elsewhere.db"
+    grid("--storage", url, arms="judge_optimised")
+    assert len(optuna.get_all_study_names(url)) == 1
+
+    for bad in ("nonsense://me:secret@127.0.0.1/db", "me:secret"):
+        grid("--storage", bad, status=2, arms="judge_optimised")
+        assert "secret" not in grid.last.output
