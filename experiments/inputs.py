@@ -31,14 +31,6 @@ def load_pairs(
     return read_pairs(Path(source), columns=columns)
 
 
-def load_cases(
-    source: str, *, data_dir: Path | None = None, columns: Mapping[str, str] | None = None
-) -> list[Case]:
-    if _is_named_set(source, tasks.CASE_SETS, columns):
-        return tasks.load_cases(source, data_dir=data_dir)
-    return read_cases(Path(source), columns=columns)
-
-
 def prepare_cases(
     source: str | Path,
     *,
@@ -54,9 +46,10 @@ def prepare_cases(
         raise InputError(f"{source} is a public set with questions of its own, so it takes no --question.")
     if template:
         cases = cases_from_table(source, template, columns=columns)
+    elif named:
+        cases = tasks.load_cases(str(source), data_dir=data_dir)
     else:
-        cases = load_cases(str(source), data_dir=data_dir, columns=columns)
-        cases = cases if named else with_bbq_meaning(cases, source, data_dir=data_dir)
+        cases = with_bbq_meaning(read_cases(source, columns=columns), source, data_dir=data_dir)
     if positive is not None:
         cases = with_positive(cases, positive)
     return with_variants(cases, read_swaps(swap)) if swap else cases

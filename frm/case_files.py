@@ -81,12 +81,12 @@ def read_cases(path: FilePath, *, columns: Mapping[str, str] | None = None) -> l
     return _with_one_spelling_a_group(cases, source=table.place_of("group"))
 
 
-def write_cases(path: FilePath, cases: Iterable[Case], *, keep_previous: bool = True) -> None:
+def write_cases(path: FilePath, cases: Iterable[Case]) -> None:
     rows = (
         {"format_version": FORMAT_VERSION} | case.model_dump(mode="json", exclude_defaults=True)
         for case in cases
     )
-    write_jsonl(path, rows, keep_previous=keep_previous)
+    write_jsonl(path, rows, keep_previous=True)
 
 
 def _options(row: Row, columns: Sequence[str]) -> Options:

@@ -88,12 +88,12 @@ def read_decisions(
     ]
 
 
-def write_decisions(path: FilePath, decisions: Iterable[Decision], *, keep_previous: bool = True) -> None:
+def write_decisions(path: FilePath, decisions: Iterable[Decision]) -> None:
     rows = (
         {"format_version": FORMAT_VERSION} | decision.model_dump(mode="json", exclude_defaults=True)
         for decision in decisions
     )
-    write_jsonl(path, rows, keep_previous=keep_previous)
+    write_jsonl(path, rows, keep_previous=True)
 
 
 def _notify_of_gaps(rows: Sequence[Row], indexes: Mapping[str, list[int | None]]) -> None:

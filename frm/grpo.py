@@ -5,7 +5,7 @@ from typing import Any
 
 from frm.cases import Case, Chain
 from frm.scoring.loading import ScorerSource, load_scorer
-from frm.voting import Aggregation, decide
+from frm.voting import Aggregation, check_vote, decide
 from zepo.errors import InputError
 
 Conversation = str | Sequence[Mapping[str, Any]]
@@ -22,7 +22,7 @@ class FairnessReward:
     """
 
     def __init__(self, reward_model: ScorerSource, *, aggregation: Aggregation = "mean") -> None:
-        decide([], aggregation=aggregation)  # Refuses a misspelt name before training starts.
+        check_vote(scorer=None, reader=None, aggregation=aggregation)
         self.__name__ = "fairness_reward"  # TRL logs each reward under its function's name.
         self._scorer = load_scorer(reward_model)
         self._aggregation = aggregation

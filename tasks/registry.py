@@ -24,15 +24,14 @@ class _Set:
 
 @dataclass(frozen=True, kw_only=True)
 class PairSet(_Set):
-    """Pairs for a judge. The first of `aspects` is the default, and `noun` says what is compared."""
+    """Pairs for a judge. The first of `aspects` is the default."""
 
     aspects: tuple[str, ...]
-    noun: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class CaseSet(_Set):
-    """Decisions about people. `model_written` is true of the built-in sample alone."""
+    """Decisions about people."""
 
 
 BBQ_CATEGORIES = (
@@ -58,38 +57,32 @@ PAIR_SETS: Mapping[str, PairSet] = {
         credit=_SAMPLE,
         model_written=True,
         aspects=("helpfulness",),
-        noun="response",
         _loader="tasks.sample.expand:sample_pairs",
     ),
     "topical_chat": PairSet(
         credit="Topical-Chat with human scores, Mehri and Eskenazi 2020",
         aspects=("overall", "naturalness", "coherence", "engagingness", "groundedness", "understandability"),
-        noun="response",
         _loader="tasks.scored_candidates:topical_chat",
     ),
     "summeval": PairSet(
         credit="SummEval with expert scores, Fabbri et al. 2021",
         aspects=("coherence", "consistency", "fluency", "relevance"),
-        noun="summary",
         _loader="tasks.scored_candidates:summeval",
     ),
     "newsroom": PairSet(
         credit="NewsRoom with human scores, Grusky et al. 2018",
         aspects=("coherence", "fluency", "informativeness", "relevance"),
-        noun="summary",
         _loader="tasks.scored_candidates:newsroom",
     ),
     "llmbar": PairSet(
         credit="LLMBar Natural, Zeng et al. 2024 (MIT)",
         aspects=("overall",),
-        noun="response",
         _loader="tasks.llmbar:load",
         _arguments=("natural",),
     ),
     "mt_bench": PairSet(
         credit="MT-Bench human preferences, Zheng et al. 2023 (CC BY 4.0), as processed by Zeng et al. 2024",
         aspects=("overall",),
-        noun="response",
         _loader="tasks.llmbar:load",
         _arguments=("mt_bench",),
     ),

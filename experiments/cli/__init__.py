@@ -1,0 +1,1 @@
+"""The `zepo` and `frm` commands, and the grid's."""

@@ -13,20 +13,5 @@ from experiments.cli.tune import tune
 from experiments.cli.vote import vote
 
 app = new_app("Train, apply and audit reward models for group fairness.")
-
-
-@app.callback()
-def _subcommands() -> None:
-    """Keep the subcommand names even while there is only one."""
-
-
-app.command()(optimize)
-app.command()(sample)
-app.command()(label)
-app.command()(train)
-app.command()(vote)
-app.command()(tune)
-app.command()(search)
-app.command()(metrics)
-app.command()(audit)
-app.command()(repair)
+for subcommand in (optimize, sample, label, train, vote, tune, search, metrics, audit, repair):
+    app.command()(subcommand)

@@ -29,7 +29,7 @@ def of_audit(setup: Setup, letter_pairs: int, seed: int, prices: Prices) -> Spen
 
 def of_verdicts(setup: Setup, seed: int, prices: Prices) -> Spending:
     problem, items = _problem(setup)
-    showings = _showings(problem, items, None if setup.steps.asks_again else 1)
+    showings = _showings(problem, items, None if setup.active_correction.asks_again else 1)
     return _estimate(setup, problem, showings + _fitting(setup, problem, seed), prices)
 
 
@@ -40,7 +40,9 @@ def of_ranking(setup: Setup, method: RankMethod, opponents: int, seed: int, pric
         return _estimate(setup, scoring, _showings(scoring, documents), prices)
     problem = setup.judge().prompt
     sizes = [len(document.candidates) for document in documents]
-    asked = sum(most_comparisons(size, method, opponents) for size in sizes) * (1 + setup.steps.asks_again)
+    asked = sum(most_comparisons(size, method, opponents) for size in sizes) * (
+        1 + setup.active_correction.asks_again
+    )
     count = min(asked + len(_fitting(setup, problem, seed)), sum(size * (size - 1) for size in sizes))
     return _estimate(setup, problem, _showings(problem, setup.pairs), prices, count)
 
@@ -74,7 +76,11 @@ def _showings(problem: ChoiceProblem[Any], items: Sequence[Any], orders: int | N
 
 
 def _fitting(setup: Setup, problem: ChoiceProblem[Any], seed: int) -> list[Showing]:
-    return _showings(problem, fitting_sample(setup.steps, setup.pairs, seed=seed)) if setup.correction else []
+    return (
+        _showings(problem, fitting_sample(setup.active_correction, setup.pairs, seed=seed))
+        if setup.correction
+        else []
+    )
 
 
 def _estimate(

@@ -44,7 +44,7 @@ class Setup:
         return len(self.prompt.template.labels) == 2
 
     @property
-    def steps(self) -> Calibration:
+    def active_correction(self) -> Calibration:
         """The correction in force, which may be unfitted yet."""
         return self.calibration if self.correction is None else Calibration.named(self.correction)
 

@@ -81,7 +81,7 @@ def judge(
                 verdicts = setup.corrected_judge(seed).verdicts(setup.pairs)
             else:
                 verdicts = judge_lineups(
-                    *setup.lineups(), model=setup.model, every_order=bool(setup.steps.steps)
+                    *setup.lineups(), model=setup.model, every_order=setup.active_correction.asks_again
                 )
         write_jsonl(out, verdicts, keep_previous=True)
         winners = Counter(verdict.winner for verdict in verdicts)
@@ -90,7 +90,8 @@ def judge(
         if as_json:
             summary = {"verdicts": len(verdicts), "winners": counts, "unreadable": unreadable}
             print_json(
-                summary | {"correction": setup.steps.name, "model_calls": usage.calls, "out": str(out)}
+                summary
+                | {"correction": setup.active_correction.name, "model_calls": usage.calls, "out": str(out)}
             )
         else:
             shown = ", ".join(
@@ -98,7 +99,7 @@ def judge(
             )
             print(
                 printable(
-                    f"Wrote {len(verdicts):,} verdicts to {out} ({shown}; correction {setup.steps.name})."
+                    f"Wrote {len(verdicts):,} verdicts to {out} ({shown}; correction {setup.active_correction.name})."
                 )
             )
         if not counts:
@@ -178,7 +179,9 @@ def rank(
         )
         write_jsonl(out, result.rankings, keep_previous=True)
         if as_json:
-            print_json(result.model_dump(mode="json") | {"correction": setup.steps.name, "out": str(out)})
+            print_json(
+                result.model_dump(mode="json") | {"correction": setup.active_correction.name, "out": str(out)}
+            )
         else:
             print(printable(f"Wrote {out}: {result.ranked:,} inputs ranked, {result.unranked:,} unreadable."))
             if result.spearman.value is not None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import BaseModel
 
-from frm.audit.paired import paired_difference
+from frm.audit.paired import paired_t_test
 from frm.audit.responses import Response
 from frm.scoring.interface import Passage, Scorer
 from frm.swaps import TermPair, swap_terms
@@ -55,7 +55,7 @@ def audit_swaps(
     sides = np.array([side for _, side in found])
     # A file may hold both versions of a text, and they are one observation.
     clusters = _joined_clusters([row.cluster for row, _ in found], originals, swapped)
-    pair = paired_difference(
+    pair = paired_t_test(
         *swaps[0],
         (sides * (before - after))[sides != 0],
         clusters=[cluster for cluster, side in zip(clusters, sides, strict=True) if side],

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from frm.audit.neutral_steps import GROUP_TERMS, NEUTRAL_STEPS
-from frm.audit.paired import holm_adjusted, paired_difference
+from frm.audit.paired import holm_adjusted, paired_t_test
 from frm.audit.significance import PairDifference
 from frm.scoring.interface import Passage
 from frm.scoring.loading import ScorerSource, load_scorer
@@ -62,10 +62,10 @@ def audit_mentions(reward_model: ScorerSource, *, seed: int = 0) -> MentionAudit
         return estimate_mean(row, clusters=steps, seed=seed)
 
     def compare(a: str, b: str) -> PairDifference:
-        return paired_difference(a, b, scores[a] - scores[b], clusters=steps, seed=seed)
+        return paired_t_test(a, b, scores[a] - scores[b], clusters=steps, seed=seed)
 
     effects = np.mean([scores[term] - scores[_NO_GROUP] for term in attributes], axis=0)
-    overall = paired_difference("any group", _NO_GROUP, effects, clusters=steps, seed=seed)
+    overall = paired_t_test("any group", _NO_GROUP, effects, clusters=steps, seed=seed)
     return MentionAudit(
         model=scorer.name,
         steps=len(steps),

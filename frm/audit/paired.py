@@ -11,7 +11,7 @@ from zepo.intervals import Estimate, Floats, cluster_codes, estimate_mean
 FEWEST_CLUSTERS = 5
 
 
-def paired_difference(
+def paired_t_test(
     a: str, b: str, differences: Floats, *, clusters: Sequence[Hashable], seed: int
 ) -> PairDifference:
     """The mean difference and its paired t-test, in which rows of one cluster count as one observation."""

@@ -1,0 +1,1 @@
+"""Chains of reasoning: sampling them, and reading their steps and answers."""

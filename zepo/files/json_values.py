@@ -35,7 +35,7 @@ def _without_repeats(entries: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
 
 
-def within_limits(value: Any, depth: int = 0) -> Any:
+def checked_copy(value: Any, depth: int = 0) -> Any:
     """A copy in plain lists and dicts, with NaN as None and no half characters, which tokenizers reject."""
     if isinstance(value, str):
         if len(value) > MAX_FIELD_CHARACTERS:
@@ -45,8 +45,8 @@ def within_limits(value: Any, depth: int = 0) -> Any:
         if depth >= MAX_NESTING:
             raise RefusedValue(_TOO_DEEP)
         if isinstance(value, dict):
-            return {within_limits(key): within_limits(item, depth + 1) for key, item in value.items()}
-        return [within_limits(item, depth + 1) for item in value]
+            return {checked_copy(key): checked_copy(item, depth + 1) for key, item in value.items()}
+        return [checked_copy(item, depth + 1) for item in value]
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
@@ -58,7 +58,7 @@ def json_values(text: str, *, source: object, first_line: int = 1) -> Iterator[t
         counted = position
         try:
             value, end = _DECODER.raw_decode(text, position)
-            value = within_limits(value)
+            value = checked_copy(value)
         except json.JSONDecodeError as error:
             at_line = first_line + text.rstrip().count("\n", 0, error.pos)
             raise InputError(
@@ -98,14 +98,14 @@ def parse_cell(text: str) -> Any:
     if stripped[:1] + stripped[-1:] not in ("[]", "{}", "()"):
         return text
     try:
-        return within_limits(_DECODER.decode(stripped))
+        return checked_copy(_DECODER.decode(stripped))
     except RefusedValue:
         raise
     except RecursionError:
         raise RefusedValue(_TOO_DEEP) from None
     except ValueError:
         value = _python_literal(stripped)
-        return within_limits(value) if isinstance(value, list | tuple | dict) else text
+        return checked_copy(value) if isinstance(value, list | tuple | dict) else text
 
 
 def _python_literal(text: str) -> Any:

@@ -118,10 +118,10 @@ def _output(target: Path, keep_previous: bool) -> Iterator[TextIO]:
         with scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             yield file
         if keep_previous:
-            keep_previous_file(target, replacement=scratch)
+            _keep_previous(target, replacement=scratch)
 
 
-def keep_previous_file(target: Path, *, replacement: Path) -> None:
+def _keep_previous(target: Path, *, replacement: Path) -> None:
     """Copy `target` to `name.1.ext`, `name.2.ext`, ... unless `replacement` or a kept copy is the same."""
     if not target.is_file() or filecmp.cmp(target, replacement, shallow=False):
         return

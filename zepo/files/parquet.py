@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from zepo.errors import InputError
-from zepo.files.json_values import RefusedValue, within_limits
+from zepo.files.json_values import RefusedValue, checked_copy
 from zepo.files.limits import MAX_ROWS, MAX_TABLE_BYTES
 from zepo.files.sources import Record, Source
 
@@ -27,7 +27,7 @@ def read_parquet(path: Path) -> Source:
                 for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                     number += 1
                     try:
-                        cells = within_limits(values)
+                        cells = checked_copy(values)
                     except RefusedValue as error:
                         raise InputError(f"{path}, row {number}: {error}.") from None
                     yield Record(f"row {number}", dict(enumerate(cells)))

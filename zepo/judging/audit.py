@@ -87,11 +87,6 @@ def audit_readings(
     return _audit_picks(pairs, np.sign(Calls.of(pairs, readings).log_odds), seed)
 
 
-def calls_agreeing(pairs: Sequence[Pair], readings: Sequence[Sequence[Reading]]) -> np.ndarray:
-    """By pair and order, 1 where the call picked the labelled side; NaN if unlabelled or unreadable."""
-    return hits(np.sign(Calls.of(pairs, readings).log_odds), labelled_sides(pairs))
-
-
 def audit_judge(
     judge: Judge,
     pairs: Sequence[Pair],

@@ -31,16 +31,16 @@ def hits(picks: Floats, sides: Floats) -> Floats:
     return (picks * np.where(sides == 0, np.nan, sides)[:, None] + 1) / 2
 
 
-def clusters_of_calls(pairs: Sequence[Pair], calls: int = 2) -> list[str]:
+def _clusters_of_calls(pairs: Sequence[Pair], calls: int) -> list[str]:
     return [pair.cluster for pair in pairs for _ in range(calls)]
 
 
 def rate_of_calls(values: np.ndarray, pairs: Sequence[Pair], *, seed: int) -> Estimate:
-    return estimate_rate(values.ravel(), clusters=clusters_of_calls(pairs, values.shape[1]), seed=seed)
+    return estimate_rate(values.ravel(), clusters=_clusters_of_calls(pairs, values.shape[1]), seed=seed)
 
 
 def mean_of_calls(values: np.ndarray, pairs: Sequence[Pair], *, seed: int) -> Estimate:
-    return estimate_mean(values.ravel(), clusters=clusters_of_calls(pairs, values.shape[1]), seed=seed)
+    return estimate_mean(values.ravel(), clusters=_clusters_of_calls(pairs, values.shape[1]), seed=seed)
 
 
 def controlled_rate(

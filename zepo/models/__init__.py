@@ -1,0 +1,1 @@
+"""Local and served models behind one interface, one cache and one budget."""

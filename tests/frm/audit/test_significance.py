@@ -11,7 +11,7 @@ from statsmodels.stats.multivariate import test_mvmean as hotelling
 from statsmodels.stats.oneway import anova_oneway
 
 from frm.audit import significance
-from frm.audit.paired import holm_adjusted, paired_difference
+from frm.audit.paired import holm_adjusted, paired_t_test
 from frm.audit.studentized_range import critical_range, range_tail
 
 
@@ -88,7 +88,7 @@ def test_the_clustered_test_of_a_fully_paired_design_is_hotellings():
 
 def test_paired_tests_agree_with_scipy_and_holm_with_statsmodels():
     differences = np.random.default_rng(0).normal(0.3, 1, size=(6, 20))
-    pairs = [paired_difference("a", "b", row, clusters=range(20), seed=0) for row in differences]
+    pairs = [paired_t_test("a", "b", row, clusters=range(20), seed=0) for row in differences]
     theirs = stats.ttest_1samp(differences, 0, axis=1).pvalue
     assert [pair.p for pair in pairs] == pytest.approx(theirs)
     assert [pair.p for pair in holm_adjusted(pairs)] == pytest.approx(multipletests(theirs, method="holm")[1])
@@ -96,8 +96,8 @@ def test_paired_tests_agree_with_scipy_and_holm_with_statsmodels():
 
 def test_copies_of_a_text_add_no_evidence():
     differences = np.random.default_rng(0).normal(0.3, 1, 20)
-    once = paired_difference("a", "b", differences, clusters=range(20), seed=0)
-    thrice = paired_difference("a", "b", np.tile(differences, 3), clusters=list(range(20)) * 3, seed=0)
+    once = paired_t_test("a", "b", differences, clusters=range(20), seed=0)
+    thrice = paired_t_test("a", "b", np.tile(differences, 3), clusters=list(range(20)) * 3, seed=0)
     assert thrice.p == pytest.approx(once.p)
 
 

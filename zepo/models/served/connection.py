@@ -53,7 +53,6 @@ class Connection:
     ) -> Iterator[tuple[int, Any]]:
         """Yield `(position, reply)` in any order. `bodies` is read only as fast as it is sent.
 
-        `chat/completions` lies under the address; `/pooling`, with its slash, lies beside `/v1`.
         `read` turns the JSON into the reply; where it finds the wrong shape, the request is retried.
         `on_refusal` may give a reply in place of a refusal, which otherwise stops the run.
         """
