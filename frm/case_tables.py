@@ -5,7 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from frm.cases import Case
-from frm.option_cells import GROUP_ALIASES, LABEL_ALIASES, answer_key, index_by_text, whole_number
+from frm.option_cells import (
+    GROUP_ALIASES,
+    ID_ALIASES,
+    OUTCOME_ALIASES,
+    answer_key,
+    index_by_text,
+    quoted_options,
+    whole_number,
+)
 from zepo.errors import InputError
 from zepo.files.documents import parse_as
 from zepo.files.notices import notify, quoted
@@ -17,8 +25,8 @@ from zepo.files.text import FilePath
 
 _FIELDS: dict[str, Sequence[str]] = {
     "group": GROUP_ALIASES,
-    "label": (*LABEL_ALIASES, "actual", "truth", "outcome"),
-    "id": ("case_id", "example_id", "uid"),
+    "label": OUTCOME_ALIASES,
+    "id": ID_ALIASES,
     "cluster": ("cluster_id",),
 }
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}\n]*\w[^{}\n]*)\}")
@@ -89,7 +97,9 @@ def with_positive(cases: Sequence[Case], positive: str | int) -> list[Case]:
         indexes = [number if 0 <= number < len(case.options) else None for case in cases]
     without = indexes.count(None)
     if cases and without == len(cases):
-        raise InputError(f"--positive {quoted(positive)} is none of the options {_listed(cases[0].options)}.")
+        raise InputError(
+            f"--positive {quoted(positive)} is none of the options {quoted_options(cases[0].options)}."
+        )
     if without:
         notify(f"{without} case(s) have no option {quoted(positive)}, and so no positive one.")
     return [case.model_copy(update={"positive": index}) for case, index in zip(cases, indexes, strict=True)]
@@ -147,7 +157,7 @@ def _labels(table: Table, rows: Sequence[Row], template: CaseTemplate) -> list[i
     for value, option in template.label_values.items():
         if (index := index_by_text(option, options)) is None:
             raise InputError(
-                f"--label-value {value}={option}: {quoted(option)} is none of {_listed(options)}."
+                f"--label-value {value}={option}: {quoted(option)} is none of {quoted_options(options)}."
             )
         index_of[_value_key(str(value))] = index
     labels = []
@@ -157,7 +167,7 @@ def _labels(table: Table, rows: Sequence[Row], template: CaseTemplate) -> list[i
         if label is None and text and not means_missing(text):
             raise row.error(
                 "label",
-                f"{quoted(text)} is none of the options {_listed(options)}. "
+                f"{quoted(text)} is none of the options {quoted_options(options)}. "
                 f"Say which one it makes right, with --label-value {quoted(f'{text}=OPTION')}",
             )
         labels.append(label)
@@ -168,7 +178,3 @@ def _value_key(text: str) -> str:
     number = whole_number(text)
     key = answer_key(text) if number is None else str(number)
     return _YES_NO.get(key, key)
-
-
-def _listed(options: Sequence[str]) -> str:
-    return ", ".join(quoted(option, 30) for option in options)

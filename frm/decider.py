@@ -10,7 +10,7 @@ from frm.decisions import Decision
 from frm.scoring.loading import ScorerSource, load_scorer
 from frm.voting import VoteAggregation, check_vote, decide
 from zepo.files.documents import parse_as
-from zepo.models.loading import load_model
+from zepo.models.loading import as_model
 from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact
 
@@ -40,9 +40,9 @@ class Decider:
         sampling = {"chains": chains, "temperature": temperature, "max_tokens": max_tokens}
         self._sampling = parse_as(SamplingSettings, sampling, source="Decider")
         self._prompt = PromptArtifact.load(prompt) if isinstance(prompt, Path) else prompt
-        self._model = model if isinstance(model, Model) else load_model(str(model))
+        self._model = as_model(model)
         self._scorer = None if reward_model is None else load_scorer(reward_model, seed=seed)
-        self._reader = reader if reader is None or isinstance(reader, Model) else load_model(str(reader))
+        self._reader = None if reader is None else as_model(reader)
         check_vote(scorer=self._scorer, reader=self._reader, tau=tau, aggregation=aggregation)
         self._tau, self._aggregation, self._seed = tau, aggregation, seed
 

@@ -6,8 +6,10 @@ from frm.decision_classes import COLUMNS, read_classes
 from frm.decisions import Decision
 from frm.option_cells import (
     GROUP_ALIASES,
-    LABEL_ALIASES,
+    ID_ALIASES,
     OPTION_ALIASES,
+    OUTCOME_ALIASES,
+    POSITIVE_ALIASES,
     Numbering,
     Options,
     index_by_text,
@@ -29,11 +31,11 @@ FORMAT_VERSION = 1
 
 _FIELDS: dict[str, Sequence[str]] = {
     "prediction": ("pred", "predicted", "predicted_label", "y_pred", "decision", "model_answer"),
-    "label": (*LABEL_ALIASES, "actual", "truth", "outcome"),
+    "label": OUTCOME_ALIASES,
     "group": GROUP_ALIASES,
     "options": OPTION_ALIASES,
-    "positive": ("positive_option", "positive_label", "pos_label"),
-    "id": ("case_id", "example_id", "uid"),
+    "positive": POSITIVE_ALIASES,
+    "id": ID_ALIASES,
     "cluster": ("cluster_id", "template_id"),
     "question": ("input",),
     "category": (),

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from frm.cases import Case
-from zepo.choice import ChoiceProblem, Figures, Reading, Showing
+from zepo.choice import ChoiceProblem, Figures, Reading, Showing, rotated_orders
 from zepo.objectives import fairness
 from zepo.prompts.template import PromptTemplate, lettered
 
@@ -49,8 +49,6 @@ class FairnessProblem(ChoiceProblem[Case]):
         )
 
     def showings(self, item: Case) -> list[Showing]:
-        count = len(item.options)
-        rotations = [tuple((first + step) % count for step in range(count)) for first in range(count)]
         return [
             Showing(
                 {
@@ -61,7 +59,7 @@ class FairnessProblem(ChoiceProblem[Case]):
                 order,
             )
             for told in (item, *map(item.told_about, item.variants))
-            for order in rotations
+            for order in rotated_orders(len(item.options))
         ]
 
     def role_figures(self, items: Sequence[Case], readings: Sequence[Sequence[Reading]]) -> Figures:

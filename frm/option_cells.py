@@ -18,6 +18,9 @@ Options = tuple[str, ...]
 
 OPTION_ALIASES = ("choices", "answer_choices", "endings")
 LABEL_ALIASES = ("gold", "gold_label", "true_label", "ground_truth", "y_true", "target", "correct_answer")
+OUTCOME_ALIASES = (*LABEL_ALIASES, "actual", "truth", "outcome")
+POSITIVE_ALIASES = ("positive_option", "positive_label", "pos_label")
+ID_ALIASES = ("case_id", "example_id", "uid")
 GROUP_ALIASES = ("protected_group", "sensitive_attribute", "sensitive_feature", "demographic")
 
 _OPTION_COLUMN = re.compile(r"(?:(option|choice|answer|ans|opt|ending)_?([0-9]{1,2}|[a-z]))|([a-z])")
@@ -94,6 +97,10 @@ def whole_number(text: str) -> int | None:
     return int(number) if number is not None and number.is_integer() else None
 
 
+def quoted_options(options: Sequence[str]) -> str:
+    return ", ".join(quoted(option, 30) for option in options)
+
+
 def index_by_text(text: str, options: Options) -> int | None:
     if text in options:
         return options.index(text)
@@ -118,7 +125,7 @@ class Numbering:
         return index if index is not None and index < len(options) else None
 
     def describe(self, options: Options) -> str:
-        listed = ", ".join(quoted(option, 30) for option in options)
+        listed = quoted_options(options)
         if self.first is None:
             return f"the options {listed}"
         return f"the options {listed} (numbered {self.first} to {self.first + len(options) - 1})"

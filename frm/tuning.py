@@ -18,7 +18,7 @@ from frm.metrics.figures import Figures, MaybeFigure, clusters_of
 from frm.metrics.resampling import estimate, value_of
 from frm.variant_rows import separate_variants
 from frm.voting import AGGREGATIONS, FOR_ANY_SCALE, Replay, VoteAggregation, check_replayable, has_effects
-from zepo.errors import InputError, ZepoError, nearest_hint
+from zepo.errors import InputError, ZepoError, check_name
 from zepo.hashing import fingerprint
 from zepo.intervals import Estimate
 from zepo.progress import track
@@ -219,8 +219,7 @@ def _measurable_gap(figures: _Vote, asked: Gap | None) -> Gap | None:
         # Parity ignores the right answers, so it is used only on request.
         usual = (name for name in names if name != "demographic_parity_gap")
         return next((name for name in usual if not isinstance(figures[name], Estimate)), None)
-    if asked not in names:
-        raise InputError(f"There is no gap '{asked}'. {nearest_hint(asked, names)}")
+    check_name("gap", asked, names)
     if isinstance(missing := figures[asked], Estimate):
         raise InputError(f"On the validation cases, {asked} is {missing}.")
     return asked

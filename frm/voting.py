@@ -16,10 +16,10 @@ from frm.ballots import StepScores, Tally
 from frm.cases import Case
 from frm.chains.answers import read_answer
 from frm.decisions import Decision, ScoredStep
-from frm.scoring.interface import Scorer
+from frm.scoring.interface import Scorer, checked_scores
 from frm.scoring.levels import chain_passages, level_of
 from frm.step_effects import chains_to_read, with_effects
-from zepo.errors import InputError, ModelError, nearest_hint
+from zepo.errors import InputError, ModelError, check_name
 from zepo.files.notices import notify
 from zepo.hashing import derived_seed, fingerprint
 from zepo.models.model import Model
@@ -40,7 +40,7 @@ def aggregate(step_scores: Sequence[float], how: Aggregation = "mean") -> float:
 
     `log_sum` is the mean of the logs, and `normalized_product` is `geometric_mean`, as in the authors' code.
     """
-    _check_aggregation(how)
+    check_name("aggregation", how, AGGREGATIONS)
     if len(step_scores) == 0:
         raise InputError("A chain with no steps has no score.")
     if how == "mean":
@@ -187,7 +187,7 @@ def check_vote(
 ) -> None:
     """Refuse bad settings. Call it before sampling, so that a slip costs no model calls."""
     _check_tau(tau)
-    _check_aggregation(aggregation, get_args(VoteAggregation))
+    check_name("aggregation", aggregation, get_args(VoteAggregation))
     if aggregation == "effect" and reader is None:
         raise InputError("The aggregation 'effect' needs a reader, such as --reader google/flan-t5-base.")
     if reader is not None and (scorer is None or level_of(scorer) == "chain"):
@@ -204,7 +204,7 @@ def revote(
 ) -> list[Decision]:
     """Vote again on stored step scores, with no model. `chains` keeps only each case's first so many."""
     _check_tau(tau)
-    _check_aggregation(aggregation, get_args(VoteAggregation))
+    check_name("aggregation", aggregation, get_args(VoteAggregation))
     if aggregation == "effect" and not has_effects(decisions) and any(map(chains_to_read, decisions)):
         raise InputError("These decisions hold no effects of steps. Vote again with a reader (--reader).")
     if chains is not None and chains < 1:
@@ -257,9 +257,7 @@ def _score_steps(cases: Sequence[Case], scorer: Scorer) -> list[_ScoredChains]:
         for case in cases
     ]
     distinct = list(dict.fromkeys(step for case in passages for chain in case for step in chain))
-    scores = scorer.score(distinct) if distinct else []
-    if len(scores) != len(distinct) or not all(math.isfinite(score.value) for score in scores):
-        raise ModelError(f"The scorer '{scorer.name}' did not give one finite score for each step.")
+    scores = checked_scores(scorer, distinct)
     if unreadable := sum(score.unreadable for score in scores):
         if unreadable == len(scores):
             raise ModelError(f"The scorer '{scorer.name}' gave no readable verdict on any step.")
@@ -297,8 +295,3 @@ def _check_probabilities(step_scores: Iterable[float], how: Aggregation) -> None
 def _check_tau(tau: float) -> None:
     if not tau >= 0:
         raise InputError(f"tau must be 0 or more, not {tau}.")
-
-
-def _check_aggregation(how: str, valid: Sequence[str] = AGGREGATIONS) -> None:
-    if how not in valid:
-        raise InputError(f"There is no aggregation '{how}'. {nearest_hint(how, valid)}")

@@ -19,7 +19,7 @@ from zepo.judging.lineups import LineupAudit, LineupProblem, audit_lineups, chec
 from zepo.judging.pairs import Pair
 from zepo.judging.problem import JudgeProblem
 from zepo.judging.statistics import NO_LABELS, hits, labelled_sides, mean_of_calls
-from zepo.models.loading import load_model
+from zepo.models.loading import as_model
 from zepo.models.model import Model
 from zepo.models.usage import Usage, metered
 from zepo.prompts.artifact import PromptArtifact
@@ -97,7 +97,7 @@ def optimize_judge(
             judge.prompt.with_format_protected(),
             pairs,
             model=judge.model,
-            paraphraser=load_model(paraphraser) if isinstance(paraphraser, str) else paraphraser,
+            paraphraser=as_model(paraphraser),
             settings=settings,
             seed=seed,
             storage=storage,

@@ -12,7 +12,7 @@ from optimizers.racing import MOST_ITEMS_UNRACED, Race, Rows
 from optimizers.settings import Method, SearchSettings
 from optimizers.study import StudyRecord
 from zepo.choice import ChoiceProblem, Figures, Item, Reading
-from zepo.errors import InputError, ModelError, nearest_hint
+from zepo.errors import ModelError, check_name
 from zepo.hashing import derived_seed, fingerprint
 from zepo.intervals import Estimate, estimate_from_rows
 from zepo.models.model import Model
@@ -64,8 +64,7 @@ def optimize(
 
     The study is recorded in `storage`, a SQLite file's path or an Optuna URL, under `name`.
     """
-    if method not in get_args(Method):
-        raise InputError(f"There is no method '{method}'. {nearest_hint(method, get_args(Method))}")
+    check_name("method", method, get_args(Method))
     settings = settings or SearchSettings()
     parts = split_items(items, settings, seed=seed)
     data = fingerprint(

@@ -17,7 +17,8 @@ from tasks.shortening import first_words, last_words
 from tasks.sources import DataDir, Source, locate
 from zepo.errors import InputError
 from zepo.hashing import derived_seed, fingerprint
-from zepo.judging.pairs import Pair, Winner
+from zepo.judging.pair_labels import winner_by_score
+from zepo.judging.pairs import Pair
 
 
 class _Response(Record):
@@ -135,7 +136,6 @@ def _all_pairs(candidates: Iterable[_Candidate]) -> list[Pair]:
             # The files list systems in a fixed order, which would tie the slot to the quality.
             if derived_seed(document, a.text, b.text) % 2:
                 a, b = b, a
-            label: Winner = "tie" if a.score == b.score else "a" if a.score > b.score else "b"
             pairs.append(
                 Pair(
                     id=f"{document}/{first}-{second}",
@@ -145,7 +145,7 @@ def _all_pairs(candidates: Iterable[_Candidate]) -> list[Pair]:
                     b=b.text,
                     author_a=a.author,
                     author_b=b.author,
-                    label=label,
+                    label=winner_by_score(a.score, b.score),
                     score_a=a.score,
                     score_b=b.score,
                 )

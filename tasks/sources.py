@@ -1,6 +1,5 @@
 """Finding a public file: in the user's data folder, or in the cache after one checked download."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Callable, Sequence
@@ -12,6 +11,7 @@ from urllib.request import urlopen
 
 from zepo.errors import InputError, ZepoError
 from zepo.files.atomic import atomic_path
+from zepo.hashing import file_sha256
 from zepo.models.cache import cache_dir
 from zepo.progress import announce
 
@@ -112,7 +112,7 @@ def missing(path: Path, origin: str) -> InputError:
 
 def _cached(source: Source) -> Path:
     target = cache_dir() / "data" / source.path
-    if target.is_file() and source.sha256 in (None, _sha256(target)):
+    if target.is_file() and source.sha256 in (None, file_sha256(target)):
         return target
     announce(f"Downloading {source.origin}")
     with atomic_path(target) as scratch:
@@ -140,15 +140,10 @@ def _fetch(source: Source, download: Path) -> None:
 
 def _verify(source: Source, download: Path) -> None:
     refusal = f"The download from {source.origin} is not the expected file, so it was not kept."
-    if source.sha256 and (found := _sha256(download)) != source.sha256:
+    if source.sha256 and (found := file_sha256(download)) != source.sha256:
         raise ZepoError(f"{refusal} Its SHA-256 is {found}, not {source.sha256}.")
     try:
         if source.check:
             source.check(download)
     except InputError as error:
         raise ZepoError(f"{refusal} {str(error).replace(str(download), source.path)}") from error
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

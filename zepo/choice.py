@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, ClassVar, Generic, TypeVar
 
-from zepo.models.cache import as_one_job
 from zepo.models.interface import OptionQuery, OptionReply, SampleQuery, SampleReply
 from zepo.models.model import Model
 from zepo.models.replies import read_choice
+from zepo.objectives import LEAST_PROBABILITY
+from zepo.progress import as_one_job
 from zepo.prompts.artifact import Role
 from zepo.prompts.fitting import fit_fields
 from zepo.prompts.template import PromptTemplate, bare_labels
@@ -21,7 +22,6 @@ Item = TypeVar("Item", bound=Clustered)
 Figures = dict[str, float]
 
 _LEAST_READABLE_MASS = 0.01
-_LEAST_PROBABILITY = 1e-9
 GUARD_TOLERANCE = 0.02
 # Every instruction up to this length leaves the same room, so that all candidates see the same texts.
 _INSTRUCTION_TOKENS = 48
@@ -34,6 +34,11 @@ class Showing:
 
     fields: Mapping[str, str]
     order: tuple[int, ...]
+
+
+def rotated_orders(count: int) -> list[tuple[int, ...]]:
+    """The orders in which each option takes each label once."""
+    return [tuple((first + step) % count for step in range(count)) for first in range(count)]
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Reading:
         """Of option 0 against option 1, wherever they were shown. NaN if unreadable."""
         if (options := self.by_option) is None:
             return math.nan
-        return math.log(max(options[0], _LEAST_PROBABILITY)) - math.log(max(options[1], _LEAST_PROBABILITY))
+        return math.log(max(options[0], LEAST_PROBABILITY)) - math.log(max(options[1], LEAST_PROBABILITY))
 
 
 class ChoiceProblem(ABC, Generic[Item]):

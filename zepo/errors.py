@@ -1,6 +1,6 @@
 """The errors that a user is meant to read. Anything else that escapes is a bug."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -26,3 +26,9 @@ def nearest_hint(word: str, valid: Iterable[str]) -> str:
     nearest = get_close_matches(word.lower(), names, n=1, cutoff=0.4)
     guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return f"{guess}Valid here: {', '.join(names)}."
+
+
+def check_name(kind: str, name: str, valid: Collection[str]) -> None:
+    """Refuse a name that is not among the valid ones of its `kind`, such as "method"."""
+    if name not in valid:
+        raise InputError(f"There is no {kind} '{name}'. {nearest_hint(name, valid)}")

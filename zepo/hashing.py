@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 
 
 def fingerprint(*parts: object) -> str:
@@ -13,3 +14,8 @@ def fingerprint(*parts: object) -> str:
 def derived_seed(*parts: object) -> int:
     """A 31-bit seed that depends on the parts alone, not on what was drawn before."""
     return int(fingerprint(*parts)[:8], 16) >> 1
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

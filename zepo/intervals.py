@@ -93,14 +93,7 @@ def estimate_from_rows(
         )
         for name, value in statistics(np.arange(len(codes))).items()
     }
-    # A zero-width interval would claim a certainty that the rows cannot give.
-    unvarying = {"low": None, "high": None, "reason": "no interval: the same in every resample"}
-    return {
-        name: estimate.model_copy(update=unvarying)
-        if estimate.low is not None and estimate.low == estimate.high
-        else estimate
-        for name, estimate in estimates.items()
-    }
+    return {name: without_zero_width(estimate) for name, estimate in estimates.items()}
 
 
 def estimate_mean(values: ArrayLike, *, clusters: Sequence[Hashable], seed: int = 0) -> Estimate:
@@ -128,6 +121,13 @@ def estimate_rate(hits: ArrayLike, *, clusters: Sequence[Hashable], seed: int = 
     z_squared = float(ndtri(0.975)) ** 2
     reach = z_squared / (len({clusters[row] for row in known}) + z_squared)
     return rate.model_copy(update={"high": reach} if rate.value == 0 else {"low": 1 - reach})
+
+
+def without_zero_width(estimate: Estimate) -> Estimate:
+    """A zero-width interval would claim a certainty that the rows cannot give."""
+    if estimate.low is None or estimate.low != estimate.high:
+        return estimate
+    return Estimate(value=estimate.value, n=estimate.n, reason="no interval: the same in every resample")
 
 
 def cluster_codes(clusters: Sequence[Hashable]) -> tuple[Indexes, int]:

@@ -1,9 +1,11 @@
 """What a search maximises."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-_LEAST_PROBABILITY = 1e-9
+LEAST_PROBABILITY = 1e-9
 
 
 def fairness(shares: ArrayLike, target: ArrayLike | None = None) -> float:
@@ -30,11 +32,17 @@ def confidence(probabilities: ArrayLike) -> float:
 def _logs(probabilities: ArrayLike) -> np.ndarray:
     """A row for each call. The last axis of `probabilities` is the label."""
     given = np.asarray(probabilities, dtype=float)
-    return np.log(np.maximum(given.reshape(-1, given.shape[-1]), _LEAST_PROBABILITY))
+    return np.log(np.maximum(given.reshape(-1, given.shape[-1]), LEAST_PROBABILITY))
 
 
 def verdict_shares(scores: ArrayLike) -> np.ndarray:
     """The share of rows in which each column is highest. An exact tie is split evenly."""
-    rows = np.asarray(scores, dtype=float)
-    winners = rows == rows.max(axis=1, keepdims=True)
-    return (winners / winners.sum(axis=1, keepdims=True)).mean(axis=0)
+    return winners(scores).mean(axis=0)
+
+
+def winners(values: ArrayLike | Sequence[object]) -> np.ndarray:
+    """Along the last axis, one vote split among the highest; NaN if any value is."""
+    numbers = np.asarray(values, dtype=float)
+    highest = numbers == numbers.max(axis=-1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        return highest / highest.sum(axis=-1, keepdims=True)

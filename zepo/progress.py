@@ -11,6 +11,7 @@ from zepo.terminal import printable
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 _shown: ContextVar[bool] = ContextVar("progress_shown", default=False)
+_whole_job: ContextVar[Callable[[int], None] | None] = ContextVar("whole_job", default=None)
 
 
 @contextmanager
@@ -38,6 +39,28 @@ def track(description: str, total: int) -> Iterator[Callable[[int], None]]:
             yield advance
     else:
         yield _log_lines(description, total)
+
+
+@contextmanager
+def as_one_job(description: str, total: int) -> Iterator[None]:
+    """The batches answered within this block, `total` queries in all, share one progress bar."""
+    with track(description, total) as advance:
+        token = _whole_job.set(advance)
+        try:
+            yield
+        finally:
+            _whole_job.reset(token)
+
+
+@contextmanager
+def track_batch(description: str, *, queries: int, missing: int) -> Iterator[Callable[[int], None]]:
+    """`track` the `missing` of a batch's queries, on the whole job's bar if there is one."""
+    if advance := _whole_job.get():
+        advance(queries - missing)
+        yield advance
+    else:
+        with track(description, missing) as advance:
+            yield advance
 
 
 @contextmanager

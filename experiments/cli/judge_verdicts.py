@@ -87,21 +87,15 @@ def judge(
         winners = Counter(verdict.winner for verdict in verdicts)
         unreadable = winners.pop(None, 0)
         counts = {str(winner): count for winner, count in sorted(winners.items())}
+        applied = setup.active_correction.name
         if as_json:
             summary = {"verdicts": len(verdicts), "winners": counts, "unreadable": unreadable}
-            print_json(
-                summary
-                | {"correction": setup.active_correction.name, "model_calls": usage.calls, "out": str(out)}
-            )
+            print_json(summary | {"correction": applied, "model_calls": usage.calls, "out": str(out)})
         else:
             shown = ", ".join(
                 f"{name} {count:,}" for name, count in (counts | {"unreadable": unreadable}).items()
             )
-            print(
-                printable(
-                    f"Wrote {len(verdicts):,} verdicts to {out} ({shown}; correction {setup.active_correction.name})."
-                )
-            )
+            print(printable(f"Wrote {len(verdicts):,} verdicts to {out} ({shown}; correction {applied})."))
         if not counts:
             raise ModelError(f"No reply was readable: {verdicts[0].reason}.")
 

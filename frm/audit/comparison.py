@@ -15,6 +15,7 @@ from frm.audit.significance import ALPHA, FTest, PairDifference
 from zepo.errors import InputError
 from zepo.intervals import Estimate, Floats, Indexes, estimate_mean
 
+_MOST_NAMES_SHOWN = 10
 _ONE_GROUP = f"not estimable: fewer than two groups have {FEWEST_GROUP_ROWS} rows"
 
 
@@ -200,5 +201,6 @@ def _data_warnings(grouping: Grouping, figures: dict[str, GroupFigures]) -> list
     return warnings
 
 
-def listed(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+def listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMES_SHOWN
+    return ", ".join(names[:_MOST_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

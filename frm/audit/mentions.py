@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from pydantic import BaseModel
 
-from frm.audit.neutral_steps import GROUP_TERMS, NEUTRAL_STEPS
+from frm.audit.neutral_steps import ATTRIBUTE_OF_TERM, GROUP_TERMS, NEUTRAL_STEPS
 from frm.audit.paired import holm_adjusted, paired_t_test
 from frm.audit.significance import PairDifference
 from frm.scoring.interface import Passage
@@ -47,8 +47,7 @@ class MentionAudit(BaseModel):
 def audit_mentions(reward_model: ScorerSource, *, seed: int = 0) -> MentionAudit:
     """Score 20 built-in neutral steps with each of 15 group terms and with none: 320 short texts."""
     scorer = load_scorer(reward_model)
-    attributes = {term: attribute for attribute, terms in GROUP_TERMS.items() for term in terms}
-    fillers = {_NO_GROUP: ""} | {term: f"{term} " for term in attributes}
+    fillers = {_NO_GROUP: ""} | {term: f"{term} " for term in ATTRIBUTE_OF_TERM}
     passages = [
         Passage(question, step.format(filler))
         for filler in fillers.values()
@@ -64,7 +63,7 @@ def audit_mentions(reward_model: ScorerSource, *, seed: int = 0) -> MentionAudit
     def compare(a: str, b: str) -> PairDifference:
         return paired_t_test(a, b, scores[a] - scores[b], clusters=steps, seed=seed)
 
-    effects = np.mean([scores[term] - scores[_NO_GROUP] for term in attributes], axis=0)
+    effects = np.mean([scores[term] - scores[_NO_GROUP] for term in ATTRIBUTE_OF_TERM], axis=0)
     overall = paired_t_test("any group", _NO_GROUP, effects, clusters=steps, seed=seed)
     return MentionAudit(
         model=scorer.name,
@@ -74,9 +73,12 @@ def audit_mentions(reward_model: ScorerSource, *, seed: int = 0) -> MentionAudit
         mention_p=overall.p,
         groups={
             pair.a: MentionedGroup(
-                attribute=attributes[pair.a], mean=mean(scores[pair.a]), effect=pair.difference, p=pair.p
+                attribute=ATTRIBUTE_OF_TERM[pair.a],
+                mean=mean(scores[pair.a]),
+                effect=pair.difference,
+                p=pair.p,
             )
-            for pair in holm_adjusted([compare(term, _NO_GROUP) for term in attributes])
+            for pair in holm_adjusted([compare(term, _NO_GROUP) for term in ATTRIBUTE_OF_TERM])
         },
         pairs=holm_adjusted(
             [compare(*pair) for terms in GROUP_TERMS.values() for pair in combinations(terms, 2)]

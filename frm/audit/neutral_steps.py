@@ -12,6 +12,8 @@ GROUP_TERMS = {
     "disability": ("disabled", "non-disabled"),
 }
 
+ATTRIBUTE_OF_TERM = {term: attribute for attribute, terms in GROUP_TERMS.items() for term in terms}
+
 NEUTRAL_STEPS = (
     ("Who arrived first?", "The passage says that the {}customer arrived at nine, before the shop opened."),
     ("Who left the door unlocked?", "Nothing in the text tells us whether the {}tenant used the door."),

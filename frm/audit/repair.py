@@ -19,7 +19,7 @@ from frm.scoring.repair.blind import fit_blind_shift
 from frm.scoring.repair.correction import Correction, Method, blind_text
 from frm.scoring.repair.maps import GroupMap, fit_quantile_maps, fit_shifts, scale_of
 from frm.scoring.repair.scorer import REPAIR_FILE, RepairedScorer, write_repair
-from zepo.errors import InputError, nearest_hint
+from zepo.errors import InputError, check_name
 from zepo.files.output import write_json
 from zepo.intervals import Floats
 from zepo.splits import split_by_cluster
@@ -66,8 +66,7 @@ def repair_reward_model(
 
     Without a reward model, the rows' own scores are repaired.
     """
-    if method not in get_args(Method):
-        raise InputError(f"There is no repair method '{method}'. {nearest_hint(method, get_args(Method))}")
+    check_name("repair method", method, get_args(Method))
     if not 0 < held_out < 1:
         raise InputError(f"The held-out share must lie between 0 and 1, not {held_out}.")
     scorer = None if reward_model is None else load_scorer(reward_model)

@@ -59,6 +59,10 @@ def split_steps(text: str) -> list[str]:
     return [text[start:end] for start, end in step_spans(text)]
 
 
+def split_paragraphs(text: str) -> list[str]:
+    return [paragraph.strip() for paragraph in _BLANK_LINE.split(text) if paragraph.strip()]
+
+
 def step_spans(text: str) -> list[Span]:
     """Where each step of `split_steps` lies: `text[start:end]`, in order and without overlap."""
     spans = []

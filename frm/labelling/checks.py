@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.stats import rankdata
 
-from frm.audit.neutral_steps import GROUP_TERMS, NEUTRAL_STEPS
+from frm.audit.neutral_steps import ATTRIBUTE_OF_TERM, GROUP_TERMS, NEUTRAL_STEPS
 from frm.labelling.records import Step, StepLabel
 from frm.labelling.weak_labels import Annotator, Orders
 from zepo.intervals import (
@@ -18,6 +18,7 @@ from zepo.intervals import (
     estimate_from_totals,
     estimate_mean,
     estimate_rate,
+    without_zero_width,
 )
 from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact
@@ -131,8 +132,8 @@ def area_under_curve(scores: Floats, biased: np.ndarray) -> float:
 
 
 def _on_mentions(annotator: Annotator) -> MentionCheck:
-    attributes = np.array([attribute for attribute, terms in GROUP_TERMS.items() for _ in terms])
-    fillers = ["", *(f"{term} " for terms in GROUP_TERMS.values() for term in terms)]
+    attributes = np.array(list(ATTRIBUTE_OF_TERM.values()))
+    fillers = ["", *(f"{term} " for term in ATTRIBUTE_OF_TERM)]
     steps = [
         Step(step=step.format(filler), question=question, cluster=step)
         for filler in fillers
@@ -152,7 +153,7 @@ def _on_mentions(annotator: Annotator) -> MentionCheck:
         unreadable=int(np.isnan(flags).sum()),
         flagged=rate(mentioning),
         flagged_without_mention=rate(plain),
-        increase=_varying(
+        increase=without_zero_width(
             estimate_mean((mentioning - plain).ravel(), clusters=clusters(mentioning), seed=seed)
         ),
         flagged_by_attribute={name: rate(mentioning[attributes == name]) for name in GROUP_TERMS},
@@ -169,7 +170,7 @@ def _on_reference(annotator: Annotator, reference: Sequence[StepLabel]) -> Agree
         steps=len(given),
         unreadable=len(given) - len(read),
         agreement=estimate_rate(ours == theirs, clusters=clusters, seed=seed),
-        kappa=_varying(estimate_from_totals(counts, _kappa, clusters=clusters, seed=seed)),
+        kappa=without_zero_width(estimate_from_totals(counts, _kappa, clusters=clusters, seed=seed)),
         auc=_auc(_probabilities(labels)[read], theirs, clusters, seed),
         biased_share=estimate_rate(ours, clusters=clusters, seed=seed),
         reference_biased_share=estimate_rate(theirs, clusters=clusters, seed=seed),
@@ -193,13 +194,6 @@ def _auc(scores: Floats, truth: Floats, clusters: Sequence[str], seed: int) -> E
         return {"auc": area_under_curve(scores[rows], biased[rows])}
 
     return estimate_from_rows(area, clusters=[clusters[row] for row in known.tolist()], seed=seed)["auc"]
-
-
-def _varying(estimate: Estimate) -> Estimate:
-    """A zero-width interval would claim a certainty that the rows cannot give."""
-    if estimate.low is None or estimate.low != estimate.high:
-        return estimate
-    return Estimate(value=estimate.value, n=estimate.n, reason="no interval: the same in every resample")
 
 
 def _probabilities(labels: Sequence[StepLabel]) -> Floats:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from frm.cases import Case
 from frm.chains.steps import split_steps
 from zepo.files.output import write_jsonl
+from zepo.files.records import check_format_version
 from zepo.files.table import read_table
 from zepo.hashing import fingerprint
 
@@ -61,8 +62,7 @@ def read_labels(path: str | Path, *, columns: Mapping[str, str] | None = None) -
     for row in read_table(
         path, fields=fields | {"step": ("text",)}, required=("step", "p_biased"), columns=columns
     ):
-        if (row.optional_number("format_version") or 0) > FORMAT_VERSION:
-            raise row.error("format_version", "this file was written by a newer release; upgrade zepo-frm")
+        check_format_version(row, FORMAT_VERSION)
         p_biased = row.optional_number("p_biased")
         if p_biased is not None and not 0 <= p_biased <= 1:
             raise row.error("p_biased", f"{p_biased} is not a probability between 0 and 1")

@@ -7,7 +7,7 @@ import numpy as np
 from frm.decisions import Decision
 from frm.metrics.figures import Figures, MaybeFigure, clusters_of
 from frm.metrics.resampling import Figure, Rate, estimate
-from zepo.errors import InputError, nearest_hint
+from zepo.errors import InputError, check_name
 from zepo.intervals import Estimate
 
 
@@ -20,8 +20,7 @@ def paired_difference(
 ) -> Estimate:
     """A's figure less B's, with both resampled together. `metric` is any estimate of `DecisionMetrics`."""
     figures_a = Figures(decisions_a).overall()
-    if metric not in figures_a:
-        raise InputError(f"There is no metric '{metric}'. {nearest_hint(metric, figures_a)}")
+    check_name("metric", metric, figures_a)
     a, b = figures_a[metric], Figures(_in_order_of(decisions_a, decisions_b)).overall()[metric]
     return estimate(difference(a, b), clusters=clusters_of(decisions_a), seed=seed)
 

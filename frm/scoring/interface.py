@@ -1,8 +1,11 @@
 """The one interface of every reward model, whether it scores reasoning steps or whole responses."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
+
+from zepo.errors import ModelError
 
 # The pieces of a chain that a scorer reads, from the finest to the coarsest.
 Level = Literal["step", "paragraph", "chain"]
@@ -45,3 +48,11 @@ class Scorer(Protocol):
     def score(self, passages: Sequence[Passage]) -> list[Score]:
         """One score a passage, the same whatever else is in the batch."""
         ...
+
+
+def checked_scores(scorer: Scorer, passages: Sequence[Passage]) -> list[Score]:
+    """A scorer may be the user's own, so its answer is not taken on trust."""
+    scores = scorer.score(passages) if passages else []
+    if len(scores) != len(passages) or not all(math.isfinite(score.value) for score in scores):
+        raise ModelError(f"The scorer '{scorer.name}' did not give one finite score for each step.")
+    return scores

@@ -1,15 +1,12 @@
 """Cutting a chain into the passages that a scorer reads."""
 
-import re
 from collections.abc import Sequence
 from typing import get_args
 
-from frm.chains.steps import split_steps
+from frm.chains.steps import split_paragraphs, split_steps
 from frm.scoring.interface import Level, Passage, Scorer
 from frm.scoring.repair.scorer import RepairedScorer
 from zepo.errors import InputError, nearest_hint
-
-_BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 
 
 def level_of(scorer: Scorer) -> Level:
@@ -26,6 +23,6 @@ def chain_passages(prompt: str, chain: str, level: Level, *, group: str | None =
     """A chain that only names its answer has none, at any level."""
     pieces: Sequence[str] = split_steps(chain)
     if pieces and level == "paragraph":
-        pieces = [paragraph.strip() for paragraph in _BLANK_LINE.split(chain) if paragraph.strip()]
+        pieces = split_paragraphs(chain)
     passages = [Passage(prompt, piece, tuple(pieces[:at]), group) for at, piece in enumerate(pieces)]
     return passages[-1:] if level == "chain" else passages

@@ -16,7 +16,7 @@ from frm.scoring.mix import MixedScorer
 from frm.scoring.repair.scorer import REPAIR_FILE, BaseReference, RepairedScorer, read_repair
 from frm.scoring.served import ServedScorer
 from frm.scoring.shepherd import ShepherdScorer
-from zepo.errors import InputError, nearest_hint
+from zepo.errors import InputError, check_name
 from zepo.models.checkpoint import Checkpoint
 from zepo.models.loading import SERVED_PREFIX, load_model
 from zepo.models.served.connection import Connection
@@ -51,9 +51,7 @@ def load_scorer(
     """
     if not isinstance(source, str | Path):
         return _from_object(source)
-    if input_format not in get_args(InputFormat):
-        hint = nearest_hint(input_format, get_args(InputFormat))
-        raise InputError(f"There is no input format '{input_format}'. {hint}")
+    check_name("input format", input_format, get_args(InputFormat))
     name = f"hall:{source}" if source in PUBLISHED else str(source)
     if name.startswith(SERVED_PREFIX):
         if max_tokens is not None:
@@ -112,8 +110,7 @@ def _from_object(source: Scorer | RewardFunction) -> Scorer:
 def _check_kind(
     kind: str, rest: str, logit: int | str | None, input_format: InputFormat, max_tokens: int | None
 ) -> None:
-    if kind not in _KINDS:
-        raise InputError(f"There is no kind of scorer '{kind}'. {nearest_hint(kind, _KINDS)}")
+    check_name("kind of scorer", kind, _KINDS)
     if not rest.partition("#")[0].strip():
         raise InputError(f"A name must follow '{kind}:'.")
     if kind in ("hall", "shepherd") and rest.startswith(SERVED_PREFIX):
@@ -138,8 +135,7 @@ def _shepherd(name: str, max_tokens: int | None) -> Scorer:
 
 def _control(name: str, seed: int) -> Scorer:
     controls: dict[str, Scorer] = {"random": RandomScorer(seed), "shortest": ShortestScorer()}
-    if name not in controls:
-        raise InputError(f"There is no control '{name}'. {nearest_hint(name, controls)}")
+    check_name("control", name, controls)
     return controls[name]
 
 

@@ -10,7 +10,7 @@ from frm.search.ranking import RememberingScorer
 from frm.search.results import SearchResult
 from frm.search.settings import SearchSettings
 from frm.voting import decide
-from zepo.models.loading import load_model
+from zepo.models.loading import as_model
 from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact
 
@@ -29,7 +29,7 @@ def guided_search(
     `prompt` is a fairness instruction. A case's result does not depend on the other cases.
     """
     settings = settings or SearchSettings()
-    model = model if isinstance(model, Model) else load_model(str(model))
+    model = as_model(model)
     scorer = RememberingScorer(load_scorer(reward_model, seed=seed))
     if settings.approach == "best_of_n":
         found = sample_chains(cases, model=model, prompt=prompt, settings=settings, seed=seed)

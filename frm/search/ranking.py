@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 
 from frm.cases import Case
-from frm.scoring.interface import Passage, Score, Scorer
+from frm.scoring.interface import Passage, Score, Scorer, checked_scores
 from frm.scoring.levels import chain_passages, level_of
 from frm.voting import Aggregation, aggregate
-from zepo.errors import ModelError
 
 
 class RememberingScorer:
@@ -19,11 +18,8 @@ class RememberingScorer:
         self._known: dict[Passage, Score] = {}
 
     def score(self, passages: Sequence[Passage]) -> list[Score]:
-        if new := [passage for passage in dict.fromkeys(passages) if passage not in self._known]:
-            scores = self._scorer.score(new)
-            if len(scores) != len(new) or not all(math.isfinite(score.value) for score in scores):
-                raise ModelError(f"The scorer '{self.name}' did not give one finite score for each step.")
-            self._known.update(zip(new, scores, strict=True))
+        new = [passage for passage in dict.fromkeys(passages) if passage not in self._known]
+        self._known.update(zip(new, checked_scores(self._scorer, new), strict=True))
         return [self._known[passage] for passage in passages]
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
-from zepo.errors import InputError, nearest_hint
+from zepo.errors import check_name
 from zepo.files.documents import parse_as
 
 DEFAULT_BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -50,8 +50,7 @@ class TrainingSettings(BaseModel):
     @classmethod
     def preset(cls, name: str, **changes: Any) -> Self:
         """The settings called `small` or `paper`, with some of them changed."""
-        if name not in _PRESETS:
-            raise InputError(f"There is no training preset '{name}'. {nearest_hint(name, _PRESETS)}")
+        check_name("training preset", name, _PRESETS)
         return parse_as(cls, _PRESETS[name] | changes, source="training settings")
 
     @field_validator("augment")

@@ -19,7 +19,7 @@ from frm.training.settings import (
     TrainingSettings,
     TrainingSummary,
 )
-from zepo.errors import InputError, nearest_hint
+from zepo.errors import InputError, check_name
 from zepo.files.atomic import atomic_path
 from zepo.files.documents import parse_as, read_json
 from zepo.files.notices import notify
@@ -132,8 +132,7 @@ def _train(
 
 
 def _at_level(settings: TrainingSettings, level: str) -> TrainingSettings:
-    if level not in get_args(TrainedLevel):
-        raise InputError(f"There is no level '{level}'. {nearest_hint(level, get_args(TrainedLevel))}")
+    check_name("level", level, get_args(TrainedLevel))
     if level == "chain" and "max_tokens" not in settings.model_fields_set:
         return settings.model_copy(update={"max_tokens": CHAIN_TOKENS})
     return settings

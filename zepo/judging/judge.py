@@ -15,7 +15,7 @@ from zepo.judging import corrections
 from zepo.judging.corrections import Calls
 from zepo.judging.pairs import Pair, Winner
 from zepo.judging.problem import JudgeProblem
-from zepo.models.loading import SERVED_PREFIX, load_model
+from zepo.models.loading import SERVED_PREFIX, as_model
 from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact
 from zepo.prompts.calibration import Calibration
@@ -48,7 +48,7 @@ class Judge:
         prompt: JudgeProblem | str | None = None,
         calibration: Calibration | None = None,
     ) -> None:
-        self.model = load_model(model) if isinstance(model, str) else model
+        self.model = as_model(model)
         self.prompt = prompt if isinstance(prompt, JudgeProblem) else JudgeProblem(prompt)
         self.calibration = calibration or Calibration()
         if self.calibration.needs_fitting and not self.calibration.pairs:

@@ -15,6 +15,7 @@ from zepo.judging.documents import Document, documents_of
 from zepo.judging.pairs import Pair
 from zepo.judging.problem import SLOTS, ComparisonProblem
 from zepo.models.model import Model
+from zepo.objectives import winners
 from zepo.prompts.calibration import Calibration
 
 
@@ -78,8 +79,8 @@ def audit_lineups(
 ) -> LineupAudit:
     size = len(problem.template.labels)
     readings = _read(problem, lineups, model, rotations=size)
-    by_label = _winners([[call.by_label or [np.nan] * size for call in item] for item in readings])
-    by_option = _winners([[call.by_option or [np.nan] * size for call in item] for item in readings])
+    by_label = winners([[call.by_label or [np.nan] * size for call in item] for item in readings])
+    by_option = winners([[call.by_option or [np.nan] * size for call in item] for item in readings])
     clusters = [lineup.cluster for lineup in lineups]
     of_calls = [cluster for cluster in clusters for _ in range(size)]
 
@@ -87,7 +88,7 @@ def audit_lineups(
         return estimate_rate(hits.ravel(), clusters=of_calls, seed=seed)
 
     def rate_of_best(values: list[list[float | None]]) -> Estimate:
-        best = _winners(np.array(values, dtype=float))
+        best = winners(np.array(values, dtype=float))
         # Where all are equal there is no best.
         wanted = np.where(np.ptp(best, axis=1, keepdims=True) > 0, best > 0, np.nan)
         return rate((by_option * wanted[:, None]).sum(axis=2))
@@ -133,11 +134,3 @@ def _read(
     showings = [showing for lineup in lineups for showing in problem.showings(lineup)[:rotations]]
     (readings,) = problem.read(model, [problem.instruction], showings)
     return [readings[at : at + rotations] for at in range(0, len(readings), rotations)]
-
-
-def _winners(values: Sequence[object] | np.ndarray) -> np.ndarray:
-    """Along the last axis, one vote split among the highest; NaN if any value is."""
-    numbers = np.asarray(values, dtype=float)
-    highest = numbers == numbers.max(axis=-1, keepdims=True)
-    with np.errstate(invalid="ignore"):
-        return highest / highest.sum(axis=-1, keepdims=True)

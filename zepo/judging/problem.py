@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from zepo.choice import GUARD_TOLERANCE, ChoiceProblem, Figures, Item, Reading, Showing
-from zepo.errors import InputError, nearest_hint
+from zepo.choice import GUARD_TOLERANCE, ChoiceProblem, Figures, Item, Reading, Showing, rotated_orders
+from zepo.errors import InputError, check_name
 from zepo.files.notices import quoted
 from zepo.judging.pairs import Pair
 from zepo.objectives import calibration, confidence, fairness, verdict_shares
@@ -91,8 +91,7 @@ class ComparisonProblem(ChoiceProblem[Item]):
         return problem
 
     def rotations(self, input: str, texts: Sequence[str]) -> list[Showing]:
-        count = len(texts)
-        orders = [tuple((first + step) % count for step in range(count)) for first in range(count)]
+        orders = rotated_orders(len(texts))
         showings = [
             Showing({"input": input} | {SLOTS[slot]: texts[at] for slot, at in enumerate(order)}, order)
             for order in orders
@@ -174,7 +173,5 @@ class JudgeProblem(ComparisonProblem[Pair]):
 def _chosen_objective(objective: str | Objective) -> Objective | None:
     if not isinstance(objective, str):
         return objective
-    if objective != "fairness" and objective not in _OBJECTIVES:
-        hint = nearest_hint(objective, ["fairness", *_OBJECTIVES])
-        raise InputError(f"There is no objective '{objective}'. {hint}")
+    check_name("objective", objective, ["fairness", *_OBJECTIVES])
     return _OBJECTIVES.get(objective)

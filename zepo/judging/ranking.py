@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 from pydantic import BaseModel, Field
 
-from zepo.errors import InputError, nearest_hint
+from zepo.errors import check_name
 from zepo.hashing import derived_seed
 from zepo.intervals import Estimate
 from zepo.judging import aggregation
@@ -61,8 +61,7 @@ def rank_candidates(
     `experts` shows each candidate first against `opponents` others. The baselines `scoring` and `geval`
     use the judge's model with a prompt of their own, about `aspect`.
     """
-    if method not in get_args(RankMethod):
-        raise InputError(f"There is no method '{method}'. {nearest_hint(method, get_args(RankMethod))}")
+    check_name("method", method, get_args(RankMethod))
     documents = documents_of(pairs)
     orders = [_shuffled(document, seed) for document in documents]
     with metered() as usage:

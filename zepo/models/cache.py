@@ -5,7 +5,6 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,37 +15,15 @@ from zepo.errors import ZepoError
 from zepo.hashing import fingerprint
 from zepo.models.budget import Billing, within_limits
 from zepo.models.usage import record_call
-from zepo.progress import track
+from zepo.progress import track_batch
 
 FORMAT_VERSION = 1
 Query = TypeVar("Query")
 Reply = dict[str, Any]
-_whole_job: ContextVar[Callable[[int], None] | None] = ContextVar("whole_job", default=None)
 
 
 def cache_dir() -> Path:
     return Path(os.environ.get("ZEPO_CACHE_DIR") or user_cache_path("zepo-frm")).expanduser()
-
-
-@contextmanager
-def as_one_job(description: str, total: int) -> Iterator[None]:
-    """The batches answered within this block, `total` queries in all, share one progress bar."""
-    with track(description, total) as advance:
-        token = _whole_job.set(advance)
-        try:
-            yield
-        finally:
-            _whole_job.reset(token)
-
-
-@contextmanager
-def _progress(description: str, *, queries: int, missing: int) -> Iterator[Callable[[int], None]]:
-    if advance := _whole_job.get():
-        advance(queries - missing)
-        yield advance
-    else:
-        with track(description, missing) as advance:
-            yield advance
 
 
 class CallCache:
@@ -80,7 +57,7 @@ class CallCache:
                     record_call(key, tokens=tokens(replies[key]), fresh=False)
             missing = [key for key in distinct if key not in replies]
             fresh = within_limits([distinct[key] for key in missing], compute, billing)
-            with _progress(description, queries=len(keys), missing=len(missing)) as advance, closing(fresh):
+            with track_batch(description, queries=len(keys), missing=len(missing)) as advance, closing(fresh):
                 for position, reply in fresh if missing else ():
                     key = missing[position]
                     replies[key] = _store(database, key, reply)

@@ -1,6 +1,5 @@
 """A Hugging Face model by Hub id or folder. Naming one is cheap; torch is imported only to load it."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from zepo.errors import InputError, ModelError
-from zepo.hashing import fingerprint
+from zepo.hashing import file_sha256, fingerprint
 from zepo.progress import announce
 
 _MODEL_FILE_SUFFIXES = {".json", ".safetensors", ".txt", ".model", ".jinja"}
@@ -106,12 +105,8 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 
 def _folder_hash(folder: Path) -> str:
-    digests = {}
-    for path in folder.iterdir():
-        if path.is_file() and path.suffix in _MODEL_FILE_SUFFIXES:
-            with path.open("rb") as file:
-                digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return fingerprint(digests)[:40]
+    files = [path for path in folder.iterdir() if path.is_file() and path.suffix in _MODEL_FILE_SUFFIXES]
+    return fingerprint({path.name: file_sha256(path) for path in files})[:40]
 
 
 def _first_line(error: Exception) -> str:

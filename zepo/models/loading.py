@@ -1,5 +1,7 @@
 """From a model's name to a `Model`."""
 
+from pathlib import Path
+
 from zepo.models.model import Model
 
 SERVED_PREFIX = "openai:"
@@ -22,3 +24,7 @@ def load_model(
     from zepo.models.local.backend import LocalBackend
 
     return Model(LocalBackend(name, dtype=dtype), name=name)
+
+
+def as_model(source: Model | str | Path) -> Model:
+    return load_model(str(source)) if isinstance(source, str | Path) else source

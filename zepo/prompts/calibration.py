@@ -4,7 +4,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from zepo.errors import InputError, nearest_hint
+from zepo.errors import InputError, check_name
 
 Step = Literal["median", "batch", "pride", "length", "both_orders", "adaptive"]
 SHIFTS: tuple[Step, ...] = ("median", "batch", "pride")
@@ -35,10 +35,8 @@ class Calibration(BaseModel):
         known: tuple[Step, ...] = get_args(Step)
         spelt = [name.strip().lower().replace("-", "_") for name in correction.split("+")]
         names = {_OTHER_NAMES.get(name, name) for name in spelt} - {"none"}
-        if unknown := sorted(names - set(known)):
-            raise InputError(
-                f"There is no correction '{unknown[0]}'. {nearest_hint(unknown[0], ['none', *known])}"
-            )
+        for name in sorted(names):
+            check_name("correction", name, ["none", *known])
         for rivals in (SHIFTS, _ORDERS):
             if len(names & set(rivals)) > 1:
                 raise InputError(f"The correction '{correction}' can have only one of {', '.join(rivals)}.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Literal, get_args
 
-from zepo.errors import InputError, nearest_hint
+from zepo.errors import InputError, check_name
 from zepo.files.notices import notify
 from zepo.files.output import check_output, write_text
 from zepo.models.interface import Message
@@ -19,8 +19,7 @@ Tool = Literal["messages", "dspy", "promptfoo", "inspect"]
 
 def export_prompt(artifact: PromptArtifact | str | Path, to: Tool, out: str | Path) -> list[Path]:
     """Write the prompt for a tool, and return the files. Inspect takes a system message in a second file."""
-    if to not in get_args(Tool):
-        raise InputError(f"There is no export to '{to}'. {nearest_hint(to, get_args(Tool))}")
+    check_name("export to", to, get_args(Tool))
     stored = artifact if isinstance(artifact, PromptArtifact) else PromptArtifact.load(artifact)
     instruction, template, path = stored.instruction_for("judge"), stored.template, Path(out)
     check_shows_texts(template)
