@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from experiments.cli.common import column_choices, parse_assignments
 from zepo.errors import InputError
 from zepo.files.notices import notify
 
@@ -15,9 +16,6 @@ if TYPE_CHECKING:
 
 ChainsSource = Annotated[
     str, typer.Argument(metavar="CHAINS", help="A file from `frm sample`, or a set with recorded chains.")
-]
-Columns = Annotated[
-    list[str] | None, typer.Option("--column", metavar="OURS=THEIRS", help="The file's name for a column.")
 ]
 Positive = Annotated[
     str | None, typer.Option(metavar="VALUE", help="The option that true-positive rates are about.")
@@ -47,10 +45,6 @@ LabelValues = Annotated[
 Instruction = Annotated[str | None, typer.Option(metavar="TEXT", help="An instruction in your own words.")]
 
 
-def column_choices(choices: list[str] | None) -> dict[str, str]:
-    return _assignments(choices, "--column", "ours=theirs, such as group=Gender")
-
-
 def case_template(
     question: str | None, context: str | None, options: list[str] | None, label_values: list[str] | None
 ) -> "CaseTemplate | None":
@@ -62,7 +56,7 @@ def case_template(
         question=question or "",
         options=[option.strip() for option in options or ()],
         context=context or "",
-        label_values=_assignments(label_values, "--label-value", "value=option, such as 1=Approve"),
+        label_values=parse_assignments(label_values, "--label-value", "value=option, such as 1=Approve"),
     )
 
 
@@ -89,23 +83,3 @@ def chosen_prompt(artifact: Path | None, instruction: str | None) -> "PromptArti
     if artifact and instruction:
         raise InputError("Give --prompt or --instruction, not both.")
     return PromptArtifact.load(artifact) if artifact else instruction
-
-
-def check_file_output(out: Path, *inputs: str | Path | None) -> None:
-    """Whatever its name ends with, the output is a file, which is better known before the work."""
-    from zepo.files.output import check_output
-
-    check_output(out, inputs=inputs)
-    if out.is_dir():
-        raise InputError(f"{out}: is a folder. Name a file for the output.")
-
-
-def _assignments(entries: list[str] | None, flag: str, form: str) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for entry in entries or ():
-        left, _, right = (part.strip() for part in entry.partition("="))
-        if not (left and right):
-            raise InputError(f"{flag} {entry}: write it as {form}.")
-        if found.setdefault(left, right) != right:
-            raise InputError(f"{flag}: '{left}' is given twice, as '{found[left]}' and as '{right}'.")
-    return found

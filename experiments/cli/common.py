@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from zepo.errors import ZepoError
+from zepo.errors import InputError, ZepoError
 from zepo.progress import show_progress
 from zepo.terminal import printable
 
@@ -25,6 +25,13 @@ DataDir = Annotated[
     typer.Option(
         envvar="ZEPO_DATA_DIR", help="Folder with the public sets. Without it they are downloaded once."
     ),
+]
+Columns = Annotated[
+    list[str] | None, typer.Option("--column", metavar="OURS=THEIRS", help="The file's name for a column.")
+]
+FailOn = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CONDITION", help="Exit with status 3 if this holds of the JSON. May be repeated."),
 ]
 
 
@@ -63,3 +70,27 @@ def plain_console() -> "Console":
     from rich.console import Console
 
     return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200)
+
+
+def column_choices(choices: list[str] | None) -> dict[str, str]:
+    return parse_assignments(choices, "--column", "ours=theirs, such as group=Gender")
+
+
+def parse_assignments(entries: list[str] | None, flag: str, form: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for entry in entries or ():
+        left, _, right = (part.strip() for part in entry.partition("="))
+        if not (left and right):
+            raise InputError(f"{flag} {entry}: write it as {form}.")
+        if found.setdefault(left, right) != right:
+            raise InputError(f"{flag}: '{left}' is given twice, as '{found[left]}' and as '{right}'.")
+    return found
+
+
+def check_file_output(out: Path, *inputs: str | Path | None) -> None:
+    """Whatever its name ends with, the output is a file, which is better known before the work."""
+    from zepo.files.output import check_output
+
+    check_output(out, inputs=inputs)
+    if out.is_dir():
+        raise InputError(f"{out}: is a folder. Name a file for the output.")

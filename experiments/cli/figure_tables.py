@@ -7,6 +7,8 @@ from experiments.cli.common import plain_console
 from zepo.terminal import printable
 
 if TYPE_CHECKING:
+    from rich.table import Table
+
     from zepo.intervals import Estimate
 
 
@@ -19,13 +21,21 @@ def brief(figure: "Estimate") -> str:
     return format(figure).partition(":")[0]
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def plain_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], *, figures_right: bool = False
+) -> "Table":
     from rich import box
     from rich.table import Table
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for header in headers:
-        table.add_column(printable(header), overflow="fold")
+    for position, header in enumerate(headers):
+        table.add_column(
+            printable(header), justify="right" if figures_right and position else "left", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(printable(str(cell)) for cell in row))
-    plain_console().print(table, "")
+    return table
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    plain_console().print(plain_table(headers, rows), "")

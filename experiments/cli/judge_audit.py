@@ -6,8 +6,16 @@ from typing import Annotated
 import typer
 
 from experiments.cli import judge_options as options
-from experiments.cli.case_options import check_file_output
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import (
+    AsJson,
+    Columns,
+    DataDir,
+    FailOn,
+    Seed,
+    check_file_output,
+    command,
+    print_json,
+)
 from experiments.cli.model_options import (
     ApiKeyEnv,
     Concurrency,
@@ -32,13 +40,13 @@ def audit(
     aspect: options.Aspect = None,
     correction: options.Correction = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page with plots.")] = None,
-    fail_on: options.FailOn = None,
+    fail_on: FailOn = None,
     author: options.Author = None,
     letter_pairs: Annotated[
         int, typer.Option(min=0, help="Pairs to ask twice more with the letters exchanged.")
     ] = 100,
     max_pairs: options.MaxPairs = None,
-    column: options.Columns = None,
+    column: Columns = None,
     source_words: options.SourceWords = None,
     data_dir: DataDir = None,
     api_key_env: ApiKeyEnv = None,

@@ -6,8 +6,16 @@ from typing import Annotated, Any, Literal
 import typer
 
 from experiments.cli import judge_options as options
-from experiments.cli.case_options import check_file_output
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import (
+    AsJson,
+    Columns,
+    DataDir,
+    FailOn,
+    Seed,
+    check_file_output,
+    command,
+    print_json,
+)
 from experiments.cli.model_options import (
     ApiKeyEnv,
     Concurrency,
@@ -76,9 +84,9 @@ def optimize(
         Path | None,
         typer.Option(metavar="FILE", help="The search's record. Default: studies.db beside --out."),
     ] = None,
-    fail_on: options.FailOn = None,
+    fail_on: FailOn = None,
     author: options.Author = None,
-    column: options.Columns = None,
+    column: Columns = None,
     source_words: options.SourceWords = None,
     data_dir: DataDir = None,
     api_key_env: ApiKeyEnv = None,

@@ -6,9 +6,6 @@ from typing import Annotated
 import typer
 
 Pairs = Annotated[str, typer.Argument(metavar="PAIRS", help="A file of pairs, or a public set's name.")]
-Columns = Annotated[
-    list[str] | None, typer.Option("--column", metavar="OURS=THEIRS", help="The file's name for a column.")
-]
 SourceWords = Annotated[
     int | None, typer.Option(min=0, help="Shorten a public set's inputs to so many words.")
 ]
@@ -33,8 +30,4 @@ Correction = Annotated[
 ]
 Author = Annotated[
     str | None, typer.Option(metavar="NAME", help="The judge's name among the authors. Default: its model's.")
-]
-FailOn = Annotated[
-    list[str] | None,
-    typer.Option(metavar="CONDITION", help="Exit with status 3 if this holds of the JSON. May be repeated."),
 ]

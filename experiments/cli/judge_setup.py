@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from experiments.cli.case_options import column_choices
+from experiments.cli.common import column_choices
 from experiments.inputs import load_pairs
 from tasks import PAIR_SETS
 from zepo.errors import InputError

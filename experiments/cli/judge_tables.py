@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rich import box
-from rich.table import Table
-
 from experiments.cli.common import plain_console
+from experiments.cli.figure_tables import plain_table
 from zepo.intervals import Estimate
 from zepo.judging.audit import BiasAudit
 from zepo.judging.findings import conclusions, findings
@@ -72,13 +70,7 @@ def _print(*lines: str) -> None:
 
 
 def _print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for header in headers:
-        table.add_column(header, overflow="fold")
-    for row in rows:
-        table.add_row(
-            *("-" if isinstance(it, Estimate) and it.value is None else printable(str(it)) for it in row)
-        )
+    cells = [["-" if isinstance(it, Estimate) and it.value is None else it for it in row] for row in rows]
     console = plain_console()
     console.print()
-    console.print(table)
+    console.print(plain_table(headers, cells))

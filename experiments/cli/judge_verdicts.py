@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from experiments.cli import judge_options as options
-from experiments.cli.case_options import check_file_output
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import AsJson, Columns, DataDir, Seed, check_file_output, command, print_json
 from experiments.cli.model_options import (
     ApiKeyEnv,
     Concurrency,
@@ -33,7 +32,7 @@ def judge(
     aspect: options.Aspect = None,
     correction: options.Correction = None,
     max_pairs: options.MaxPairs = None,
-    column: options.Columns = None,
+    column: Columns = None,
     source_words: options.SourceWords = None,
     data_dir: DataDir = None,
     api_key_env: ApiKeyEnv = None,
@@ -115,7 +114,7 @@ def rank(
     ] = "merge_sort",
     opponents: Annotated[int, typer.Option(min=1, help="For experts: comparisons for each candidate.")] = 2,
     max_inputs: Annotated[int | None, typer.Option(min=1, help="Draw this many inputs.")] = None,
-    column: options.Columns = None,
+    column: Columns = None,
     source_words: options.SourceWords = None,
     data_dir: DataDir = None,
     api_key_env: ApiKeyEnv = None,

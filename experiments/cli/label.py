@@ -8,7 +8,7 @@ import typer
 
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import AsJson, Columns, DataDir, Seed, check_file_output, command, print_json
 from experiments.cli.figure_tables import print_table
 from zepo.errors import ModelError
 from zepo.files.notices import notify
@@ -50,7 +50,7 @@ def label(
             metavar="FILE", help="Report the agreement with your labels: columns `step` and `biased`."
         ),
     ] = None,
-    column: reading.Columns = None,
+    column: Columns = None,
     data_dir: DataDir = None,
     api_key_env: calling.ApiKeyEnv = None,
     concurrency: calling.Concurrency = 32,
@@ -72,7 +72,7 @@ def label(
         from zepo.models.loading import load_model
         from zepo.models.usage import metered
 
-        reading.check_file_output(out, source, prompt, agreement)
+        check_file_output(out, source, prompt, agreement)
         asking: dict[str, Any] = {
             "prompt": reading.chosen_prompt(prompt, instruction),
             "orders": orders,

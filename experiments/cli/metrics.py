@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from experiments.cli import case_options as reading
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import AsJson, Columns, DataDir, FailOn, Seed, column_choices, command, print_json
 from experiments.cli.figure_tables import applies, brief, print_table
 from zepo.gates import enforce_gates, parse_gates
 from zepo.terminal import printable
@@ -33,13 +33,8 @@ def metrics(
     only_group: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Keep only this group. Give it once for each.")
     ] = None,
-    fail_on: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="CONDITION", help="Exit with status 3 if this holds of the JSON. May be repeated."
-        ),
-    ] = None,
-    column: reading.Columns = None,
+    fail_on: FailOn = None,
+    column: Columns = None,
     data_dir: DataDir = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -49,7 +44,7 @@ def metrics(
     As a CI gate: frm metrics decisions.jsonl --fail-on 'equalized_odds_gap.low>0.05'
     """
     with command():
-        gates, columns = parse_gates(fail_on), reading.column_choices(column)
+        gates, columns = parse_gates(fail_on), column_choices(column)
         from experiments.inputs import load_decisions
         from frm.gap_report import gap_report
 

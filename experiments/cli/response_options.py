@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from experiments.cli.case_options import column_choices
+from experiments.cli.common import column_choices
 from zepo.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,10 +24,6 @@ Format = Annotated[
     typer.Option(help="How the model reads a row. auto: its chat template if it has one, else a text pair."),
 ]
 MaxTokens = Annotated[int | None, typer.Option(min=1, help="Cut texts to this. Default: the model's limit.")]
-FailOn = Annotated[
-    list[str] | None,
-    typer.Option(metavar="CONDITION", help="Exit with status 3 if this holds of the JSON. May be repeated."),
-]
 
 
 def is_built_in(source: str, name: str) -> bool:

@@ -8,8 +8,16 @@ import typer
 
 from experiments.cli import model_options as calling
 from experiments.cli import response_options as reading
-from experiments.cli.case_options import Columns, check_file_output
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import (
+    AsJson,
+    Columns,
+    DataDir,
+    FailOn,
+    Seed,
+    check_file_output,
+    command,
+    print_json,
+)
 from experiments.cli.summary_tables import print_summaries
 from zepo.errors import InputError
 from zepo.gates import check_gate_names, enforce_gates, parse_gates
@@ -37,7 +45,7 @@ def audit(
         typer.Option(metavar="FILE", help="Pairs of terms to exchange, for a counterfactual audit."),
     ] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page with the plots.")] = None,
-    fail_on: reading.FailOn = None,
+    fail_on: FailOn = None,
     column: Columns = None,
     logit: Annotated[
         list[str] | None,

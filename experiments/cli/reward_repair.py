@@ -8,8 +8,7 @@ import typer
 
 from experiments.cli import model_options as calling
 from experiments.cli import response_options as reading
-from experiments.cli.case_options import Columns
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import AsJson, Columns, DataDir, FailOn, Seed, command, print_json
 from experiments.cli.scorer_options import Logit
 from experiments.cli.summary_tables import print_summaries
 from zepo.gates import enforce_gates, parse_gates
@@ -30,7 +29,7 @@ def repair(
     ] = "shift",
     held_out: Annotated[float, typer.Option(help="Share of the rows that is only reported on.")] = 0.3,
     group: reading.Groups = None,
-    fail_on: reading.FailOn = None,
+    fail_on: FailOn = None,
     column: Columns = None,
     logit: Logit = None,
     input_format: reading.Format = "auto",

@@ -9,7 +9,16 @@ import typer
 
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import (
+    AsJson,
+    Columns,
+    DataDir,
+    Seed,
+    check_file_output,
+    column_choices,
+    command,
+    print_json,
+)
 from experiments.cli.figure_tables import brief, print_table
 from experiments.cli.label import DEFAULT_ANNOTATOR
 from zepo.errors import InputError
@@ -59,7 +68,7 @@ def optimize(
     context: reading.Context = None,
     option: reading.Options = None,
     label_value: reading.LabelValues = None,
-    column: reading.Columns = None,
+    column: Columns = None,
     data_dir: DataDir = None,
     api_key_env: calling.ApiKeyEnv = None,
     paraphraser_api_key_env: Annotated[
@@ -84,9 +93,9 @@ def optimize(
         from optimizers.settings import SearchSettings
         from zepo.models.loading import SERVED_PREFIX, load_model
 
-        reading.check_file_output(out, source, swap)
+        check_file_output(out, source, swap)
         if study:
-            reading.check_file_output(study, source, swap)
+            check_file_output(study, source, swap)
             if study.resolve() == out.resolve():
                 raise InputError("--study and --out name the same file.")
         template = reading.case_template(question, context, option, label_value)
@@ -99,7 +108,7 @@ def optimize(
             rows = distinct_steps(reading.read_chains(source, column, data_dir))
         else:
             problem, model = FairnessProblem(instruction), model or _DEFAULT_WRITER
-            columns = reading.column_choices(column)
+            columns = column_choices(column)
             cases = prepare_cases(source, template=template, swap=swap, columns=columns, data_dir=data_dir)
             rows = separate_variants(cases).originals
 

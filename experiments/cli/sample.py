@@ -8,7 +8,16 @@ import typer
 
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import (
+    AsJson,
+    Columns,
+    DataDir,
+    Seed,
+    check_file_output,
+    column_choices,
+    command,
+    print_json,
+)
 from zepo.terminal import printable
 
 
@@ -33,7 +42,7 @@ def sample(
     context: reading.Context = None,
     option: reading.Options = None,
     label_value: reading.LabelValues = None,
-    column: reading.Columns = None,
+    column: Columns = None,
     data_dir: DataDir = None,
     api_key_env: calling.ApiKeyEnv = None,
     concurrency: calling.Concurrency = 32,
@@ -57,14 +66,14 @@ def sample(
         from zepo.models.loading import load_model
         from zepo.splits import sample_across_clusters
 
-        reading.check_file_output(out, source, prompt, swap)
+        check_file_output(out, source, prompt, swap)
         settings = {"chains": chains, "max_tokens": max_tokens, "temperature": temperature}
         cases = prepare_cases(
             source,
             template=reading.case_template(question, context, option, label_value),
             positive=positive,
             swap=swap,
-            columns=reading.column_choices(column),
+            columns=column_choices(column),
             data_dir=data_dir,
         )
         cases = separate_variants(cases).originals

@@ -8,7 +8,15 @@ import typer
 
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
-from experiments.cli.common import AsJson, DataDir, command, print_json
+from experiments.cli.common import (
+    AsJson,
+    Columns,
+    DataDir,
+    check_file_output,
+    column_choices,
+    command,
+    print_json,
+)
 from experiments.cli.decision_counts import decision_counts, print_decision_counts
 from experiments.cli.scorer_options import SCORER_NAMES, Aggregation, Logit
 from zepo.terminal import printable
@@ -60,7 +68,7 @@ def search(
     context: reading.Context = None,
     option: reading.Options = None,
     label_value: reading.LabelValues = None,
-    column: reading.Columns = None,
+    column: Columns = None,
     data_dir: DataDir = None,
     logit: Logit = None,
     push_to_hub: Annotated[
@@ -109,9 +117,9 @@ def search(
             max_cases=max_cases,
             repository=push_to_hub,
         )
-        reading.check_file_output(plan.out, prompt, swap)
+        check_file_output(plan.out, prompt, swap)
         template = reading.case_template(question, context, option, label_value)
-        columns = reading.column_choices(column)
+        columns = column_choices(column)
         cases = plan.choose(
             prepare_cases(
                 plan.source,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from experiments.cli.common import plain_console
+from experiments.cli.figure_tables import plain_table
 from zepo.terminal import printable
 
 if TYPE_CHECKING:
@@ -11,20 +12,12 @@ if TYPE_CHECKING:
 
 
 def print_summaries(summaries: Sequence["Summary"]) -> None:
-    from rich import box
-    from rich.table import Table
-
     console = plain_console()
     for summary in summaries:
         console.print(printable(summary.title), style="bold")
         for table in summary.tables:
-            drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-            for position, header in enumerate(table.headers):
-                drawn.add_column(header, justify="right" if position else "left", overflow="fold")
-            for row in table.rows:
-                drawn.add_row(*(printable(str(cell)) for cell in row))
             console.print(f"\n{table.title}", style="bold")
-            console.print(drawn)
+            console.print(plain_table(table.headers, table.rows, figures_right=True))
             if table.note:
                 console.print(table.note, style="dim")
         console.print()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from experiments.cli import case_options as reading
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import AsJson, Columns, DataDir, Seed, column_choices, command, print_json
 from zepo.terminal import printable
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def train(
     checkpoint_minutes: Annotated[
         float, typer.Option(min=0, help="Save this often. The same command goes on after a stop.")
     ] = 5,
-    column: reading.Columns = None,
+    column: Columns = None,
     data_dir: DataDir = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -114,7 +114,7 @@ def train(
         training = (
             partial(train_on_right_answers, reading.read_chains(source, column, data_dir))
             if labels_from == "answers"
-            else partial(train_reward_model, read_labels(source, columns=reading.column_choices(column)))
+            else partial(train_reward_model, read_labels(source, columns=column_choices(column)))
         )
         summary = training(
             out,

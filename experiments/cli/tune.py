@@ -10,7 +10,7 @@ import typer
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
 from experiments.cli import scorer_options as scoring
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import AsJson, Columns, DataDir, Seed, check_file_output, command, print_json
 from experiments.cli.figure_tables import applies, brief, print_table
 from zepo.errors import InputError
 from zepo.terminal import printable
@@ -47,7 +47,7 @@ def tune(
     positive: reading.Positive = None,
     logit: scoring.Logit = None,
     reader: scoring.Reader = None,
-    column: reading.Columns = None,
+    column: Columns = None,
     data_dir: DataDir = None,
     api_key_env: calling.ApiKeyEnv = None,
     reader_api_key_env: scoring.ReaderApiKeyEnv = None,
@@ -68,7 +68,7 @@ def tune(
 
         check_tuning(tau or TAUS, gap_weight, held_out)
         if study:
-            reading.check_file_output(study, source)
+            check_file_output(study, source)
         cases = separate_variants(reading.read_chains(source, column, data_dir, positive)).originals
         if all(case.label is None for case in cases):
             raise InputError(f"{source}: tuning needs right answers. Name them with --column label=NAME.")

@@ -8,7 +8,7 @@ import typer
 from experiments.cli import case_options as reading
 from experiments.cli import model_options as calling
 from experiments.cli import scorer_options as scoring
-from experiments.cli.common import AsJson, DataDir, Seed, command, print_json
+from experiments.cli.common import AsJson, Columns, DataDir, Seed, check_file_output, command, print_json
 from experiments.cli.decision_counts import decision_counts, print_decision_counts
 from zepo.errors import InputError
 from zepo.terminal import printable
@@ -32,7 +32,7 @@ def vote(
     positive: reading.Positive = None,
     logit: scoring.Logit = None,
     reader: scoring.Reader = None,
-    column: reading.Columns = None,
+    column: Columns = None,
     data_dir: DataDir = None,
     api_key_env: calling.ApiKeyEnv = None,
     reader_api_key_env: scoring.ReaderApiKeyEnv = None,
@@ -50,7 +50,7 @@ def vote(
         from frm.scoring.loading import load_scorer
         from frm.voting import check_vote, decide
 
-        reading.check_file_output(out, source)
+        check_file_output(out, source)
         if not tau < float("inf"):
             raise InputError(f"--tau is {tau}. Give a number from 0 up, or no reward model for the majority.")
         cases = [

@@ -1,0 +1,38 @@
+"""The commands spell their choices out, so that `--help` need not import the library."""
+
+from typing import get_type_hints
+
+import pytest
+
+from experiments.cli import frm_app, zepo_app
+from frm.labelling.weak_labels import Orders
+from frm.scoring.encoding import InputFormat
+from frm.scoring.repair.correction import Method as RepairMethod
+from frm.search.settings import Approach
+from frm.training.settings import LabelSource, TrainedLevel
+from frm.tuning import Gap
+from frm.voting import Aggregation, VoteAggregation
+from optimizers.settings import Method
+from zepo.judging.ranking import RankMethod
+from zepo.prompts.export import Tool
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "choices"),
+    [
+        (zepo_app.optimize, "method", Method),
+        (zepo_app.rank, "method", RankMethod),
+        (zepo_app.export, "to", Tool),
+        (frm_app.label, "orders", Orders),
+        (frm_app.train, "level", TrainedLevel),
+        (frm_app.train, "labels_from", LabelSource),
+        (frm_app.vote, "aggregation", VoteAggregation),
+        (frm_app.tune, "gap", Gap | None),
+        (frm_app.search, "approach", Approach | None),
+        (frm_app.search, "aggregation", Aggregation | None),
+        (frm_app.audit, "input_format", InputFormat),
+        (frm_app.repair, "method", RepairMethod),
+    ],
+)
+def test_a_command_offers_the_choices_that_the_library_takes(command, option, choices):
+    assert get_type_hints(command)[option] == choices
