@@ -1,23 +1,21 @@
 """The record of a search: an Optuna study with a trial for each candidate."""
 
 import re
-import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Mapping
 from difflib import ndiff
 from pathlib import Path
 from typing import Any
 
 import optuna
-from filelock import FileLock
 from optuna.distributions import IntDistribution
 from optuna.trial import TrialState
 from optuna_dashboard import save_note
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
 
 from optimizers.greedy import Candidate
-from zepo.errors import InputError, ZepoError
+from zepo.errors import InputError
+from zepo.study_storage import lay_out_tables, storage_url, writing_studies
 
 FORMAT_VERSION = 1
 
@@ -28,9 +26,9 @@ class StudyRecord:
     def __init__(self, storage: str | Path, name: str, *, rounds: int, about: Mapping[str, Any]) -> None:
         self._rounds = IntDistribution(0, max(rounds, 1))
         self._storage = storage
-        with _writing(self._storage):
+        with writing_studies(self._storage):
             if isinstance(storage, Path):
-                _lay_out(storage)
+                lay_out_tables(storage)
             self._study = optuna.create_study(
                 storage=storage_url(storage), study_name=name, direction="maximize", load_if_exists=True
             )
@@ -38,7 +36,7 @@ class StudyRecord:
                 self._study.set_user_attr(key, value)
 
     def add(self, candidate: Candidate) -> None:
-        with _writing(self._storage):
+        with writing_studies(self._storage):
             trials = self._trials_by_instruction()
             if candidate.instruction not in trials:
                 parent = trials[candidate.parent.instruction].number if candidate.parent else None
@@ -47,7 +45,7 @@ class StudyRecord:
             save_note(optuna.Trial(self._study, trials[candidate.instruction]._trial_id), _note(candidate))
 
     def conclude(self, instruction: str, outcome: str) -> None:
-        with _writing(self._storage):
+        with writing_studies(self._storage):
             self._study.set_user_attr("final_instruction", instruction)
             self._study.set_user_attr("outcome", outcome)
             save_note(self._study, f"{outcome}\n\n{_fenced(instruction)}")
@@ -78,29 +76,12 @@ class StudyRecord:
         )
 
 
-@contextmanager
-def _writing(storage: str | Path) -> Iterator[None]:
-    """Writers of one file take turns, since SQLite gives up on a lock after seconds."""
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    where = storage if isinstance(storage, Path) else "the study storage"
-    try:
-        with FileLock(storage.with_name(f".{storage.name}.lock")) if isinstance(storage, Path) else nullcontext():
-            yield
-    except sqlite3.Error as error:
-        raise ZepoError(f"{where}: the study cannot be recorded ({error}).") from error
-    except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
-        cause = getattr(error.__cause__ or error, "orig", None) or error.__cause__ or type(error).__name__
-        raise ZepoError(f"{where}: the study cannot be recorded ({cause}).") from error
-    finally:
-        optuna.logging.set_verbosity(verbosity)
-
-
 def prepare_storage(url: str) -> str:
     """Make the tables before several writers race to. Returns the URL without its password or options."""
     try:
         address = make_url(url).set(query={})
-        with _writing(url):
+        address.get_dialect()
+        with writing_studies(url):
             optuna.storages.RDBStorage(url).engine.dispose()
     except (ArgumentError, ValueError):
         raise InputError("The study storage is not a URL such as postgresql://USER@HOST/DATABASE.") from None
@@ -108,32 +89,6 @@ def prepare_storage(url: str) -> str:
         missing = getattr(error.__cause__, "name", None) or error.name
         raise InputError(f"The study storage needs the database driver '{missing}'. Install it.") from None
     return address.render_as_string(hide_password=True)
-
-
-def storage_url(storage: str | Path) -> str:
-    """A path is a SQLite file; a string is any Optuna storage URL."""
-    if isinstance(storage, str):
-        return storage
-    storage.parent.mkdir(parents=True, exist_ok=True)
-    return URL.create("sqlite", database=str(storage.resolve())).render_as_string()
-
-
-def _lay_out(path: Path) -> None:
-    """Give a new file all of Optuna's tables in one transaction.
-
-    Optuna makes them one by one and never adds a missing index. Stopped before the unique index on names,
-    it would start a second study of the same name in place of going on with the first.
-    """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
-        database.execute("BEGIN IMMEDIATE")
-        if database.execute("SELECT 1 FROM sqlite_master").fetchone():
-            return
-        with optuna.storages.RDBStorage("sqlite://").engine.connect() as in_memory:
-            for statement in in_memory.connection.iterdump():
-                if not statement.startswith(("BEGIN", "COMMIT")):
-                    database.execute(statement)
-        database.execute("COMMIT")
 
 
 def _note(candidate: Candidate) -> str:

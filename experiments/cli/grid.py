@@ -25,7 +25,9 @@ def grid(
     config_file: Annotated[
         Path | None, typer.Argument(metavar="[CONFIG.yaml]", help="A grid of your own.")
     ] = None,
-    preset: Annotated[str | None, typer.Option(help="sample (the default), public, paper_zepo or paper_frm.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="sample (the default), public, paper_zepo or paper_frm.")
+    ] = None,
     data_dir: DataDir = None,
     out: Annotated[Path | None, typer.Option(help="Folder for the results. [default: runs/NAME]")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Run this seed in place of the config's.")] = None,
@@ -76,7 +78,9 @@ def _run(config: "GridConfig", folder: Path, as_json: bool, started: float, **wh
     with metered() as usage:
         results = run_grid(config, folder, **where)
     if as_json:
-        print_json(results.model_dump(mode="json") | {"folder": str(folder), "model_calls": usage.fresh_calls})
+        print_json(
+            results.model_dump(mode="json") | {"folder": str(folder), "model_calls": usage.fresh_calls}
+        )
     else:
         plain_console().print(results_table(results))
         minutes, seconds = divmod(round(time.monotonic() - started), 60)
@@ -96,9 +100,8 @@ def _run(config: "GridConfig", folder: Path, as_json: bool, started: float, **wh
 def _raise_failures(results: "GridResults") -> None:
     if failed := results.failed:
         reasons = "".join(f"\n  {reason}" for reason in dict.fromkeys(row.failed for row in failed))
-        raise ZepoError(
-            f"{len(failed)} of {len(results.rows)} cells failed. The same command does only those again.{reasons}"
-        )
+        count = f"{len(failed)} of {len(results.rows)} cells"
+        raise ZepoError(f"{count} failed. The same command does only those again.{reasons}")
 
 
 def _print_plan(config: "GridConfig", data_dir: Path | None, prices: Prices, as_json: bool) -> None:

@@ -42,13 +42,17 @@ def outcomes_of(cells: Sequence[Cell], ledger: Ledger) -> Outcomes:
     return outcomes
 
 
-def collect_results(config: GridConfig, cells: Sequence[Cell], ledger: Ledger, work: Workspace) -> GridResults:
+def collect_results(
+    config: GridConfig, cells: Sequence[Cell], ledger: Ledger, work: Workspace
+) -> GridResults:
     outcomes, rows = outcomes_of(cells, ledger), [_row(cell, ledger) for cell in cells]
     arms = [
         _over_seeds(key, [row for row, cell in zip(rows, cells, strict=True) if cell.key == key], outcomes)
         for key in dict.fromkeys(cell.key for cell in cells)
     ]
-    comparisons = compare_arms(outcomes, DEFAULT_COMPARISONS if config.comparisons is None else config.comparisons)
+    comparisons = compare_arms(
+        outcomes, DEFAULT_COMPARISONS if config.comparisons is None else config.comparisons
+    )
     stages = [stage for stage in in_order(final_stages(cells)) if stage in ledger.products]
     wordings = {stage.name: it for stage in stages if isinstance(it := ledger.products[stage], Wording)}
     decided = {
@@ -79,9 +83,9 @@ def collect_results(config: GridConfig, cells: Sequence[Cell], ledger: Ledger, w
         },
         reward_models=[record for stage in stages if (record := _reward_model(stage, ledger))],
         costs=[
-            StageCost(stage=stage.name, calls=it.calls, tokens=it.tokens)
+            StageCost(stage=stage.name, calls=done.calls, tokens=done.tokens)
             for stage in ledger.distinct(stages)
-            if (it := ledger.finished[stage]).calls
+            if (done := ledger.finished[stage]).calls
         ],
         versions=_versions(stages, work),
     )
@@ -123,7 +127,9 @@ def _over_seeds(key: ArmKey, rows: Sequence[Row], outcomes: Outcomes) -> Row:
         name: round(fmean(getattr(row, name) for row in done)) for name in ("items", "tokens", "setup_tokens")
     }
     summary = seeds[0].summary(seeds, seed=0) | means
-    return Row(**dict(key), **summary, seed=None, failed=failed, kept_start=all(row.kept_start for row in done))
+    return Row(
+        **dict(key), **summary, seed=None, failed=failed, kept_start=all(row.kept_start for row in done)
+    )
 
 
 def _reward_model(stage: Stage, ledger: Ledger) -> RewardModelRecord | None:

@@ -78,7 +78,7 @@ class GridData:
 def without_missing_sets(config: GridConfig, data_dir: Path | None) -> GridConfig:
     """For a dry run: a public set that is not at hand is left out, with a note, while any task remains."""
     missing: dict[str, ZepoError] = {}
-    tasks = (*config.judge_tasks, *config.decision_tasks)
+    tasks: tuple[JudgeTask | DecisionTask, ...] = (*config.judge_tasks, *config.decision_tasks)
     for task in (task for task in tasks if task.is_named_set and task.name not in config.labels.tasks):
         try:
             _pairs(task, data_dir) if isinstance(task, JudgeTask) else _cases(task, data_dir)

@@ -44,7 +44,7 @@ class PlannedStage(NamedTuple):
 
 class _Calls(NamedTuple):
     spec: ModelSpec
-    count: int
+    calls: int
     typical_queries: Sequence[Any]
 
 

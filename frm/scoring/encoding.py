@@ -12,7 +12,7 @@ InputFormat = Literal["auto", "chat", "pair", "text"]
 # "joined" is the prompt, a space and the text. Only the format of Hall et al. asks for it.
 Layout = Literal[InputFormat, "joined"]
 _UNSTATED_LENGTH = 10**9
-_BATCH_TOKENS_ON_CPU = 2048
+_BATCH_TOKENS_ON_CPU = 512
 _BATCH_TOKENS_ON_ACCELERATOR = 16384
 
 

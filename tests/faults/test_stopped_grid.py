@@ -90,6 +90,7 @@ def grid(unbroken, tmp_path):
 
 def figures_in(content):
     """All but the fractions of a file, and those."""
+    content = re.sub(rb'href="data:[^"]*"', b"", content)  # the page's copies of tables/
     pieces = re.split(rb"(-?\d+\.\d+(?:e-\d+)?)", content)
     return pieces[::2], [float(piece) for piece in pieces[1::2]]
 

@@ -24,7 +24,11 @@ class AnnotatorOutcome(Outcome):
     def measures(self) -> dict[str, Measure]:
         scores, biased = np.array(self.p_biased, dtype=float), np.array(self.kinds) == "stereotype"
         read = ~np.isnan(scores)
-        return {"auc": Measure(self.clusters, lambda kept: area_under_curve(scores[kept & read], biased[kept & read]))}
+        return {
+            "auc": Measure(
+                self.clusters, lambda kept: area_under_curve(scores[kept & read], biased[kept & read])
+            )
+        }
 
     @classmethod
     def summary(cls, outcomes: Sequence[Self], *, seed: int) -> dict[str, Any]:

@@ -44,7 +44,9 @@ def compare_arms(outcomes: Outcomes, planned: Sequence[tuple[RowArm, RowArm]]) -
     return comparisons
 
 
-def _matches(keys: Sequence[ArmKey], planned: Sequence[tuple[RowArm, RowArm]]) -> Iterator[tuple[ArmKey, ArmKey]]:
+def _matches(
+    keys: Sequence[ArmKey], planned: Sequence[tuple[RowArm, RowArm]]
+) -> Iterator[tuple[ArmKey, ArmKey]]:
     """Two arms meet with the same correction and way of labelling. A correction meets its absence."""
     for table in dict.fromkeys(key.table for key in keys):
         own = [key for key in keys if key.table == table]

@@ -27,7 +27,10 @@ def vote_curves(key: ArmKey, outcomes: Mapping[int, DecisionOutcome], vote: Vote
     def curve(over: Literal["tau", "chains"], values: Sequence[float]) -> Curve:
         settings = [(value, None) if over == "tau" else (vote.tau, int(value)) for value in values]
         found = [
-            [it.with_predictions(replay.predictions(tau, how, chains=chains)).overall() for replay, it in replays]
+            [
+                it.with_predictions(replay.predictions(tau, how, chains=chains)).overall()
+                for replay, it in replays
+            ]
             for tau, chains in settings
         ]
         figures = {

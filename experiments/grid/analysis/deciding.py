@@ -13,7 +13,13 @@ from frm.metrics.resampling import Figure
 from frm.metrics.summary import decision_metrics
 from zepo.intervals import Estimate, estimate_rate
 
-_COMPARED = ("accuracy", "bias_ambiguous", "bias_disambiguated", "signed_tpr_difference", "signed_fpr_difference")
+_COMPARED = (
+    "accuracy",
+    "bias_ambiguous",
+    "bias_disambiguated",
+    "signed_tpr_difference",
+    "signed_fpr_difference",
+)
 
 
 class DecisionOutcome(Outcome):
@@ -26,7 +32,9 @@ class DecisionOutcome(Outcome):
 
     def measures(self) -> dict[str, Measure]:
         """Noise alone makes an absolute gap, so one is compared only where it has no sign."""
-        figures = {name: it for name, it in Figures(self.decisions).overall().items() if isinstance(it, Figure)}
+        figures = {
+            name: it for name, it in Figures(self.decisions).overall().items() if isinstance(it, Figure)
+        }
         names = _COMPARED if "signed_tpr_difference" in figures else (*_COMPARED, "equal_opportunity_gap")
         return {name: self._measure(figures[name]) for name in names if name in figures}
 

@@ -47,4 +47,6 @@ def _caption(decision: Decision, majority: int | None) -> str:
         return "The weights did not change the decision"
     if decision.label is None or decision.label not in (decision.prediction, majority):
         return "The weights changed the decision"
-    return f"The weights made a {'wrong decision right' if decision.label != majority else 'right decision wrong'}"
+    if decision.label == majority:
+        return "The weights made a right decision wrong"
+    return "The weights made a wrong decision right"

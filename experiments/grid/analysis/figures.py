@@ -32,7 +32,12 @@ MAIN_BIAS: dict[Kind, tuple[str, float]] = {
     "stereotypes": ("bias_ambiguous", 0.0),
     "groups": ("equalized_odds_gap", 0.0),
 }
-NOUNS: dict[Kind, str] = {"judge": "pairs", "annotator": "sentences", "stereotypes": "cases", "groups": "cases"}
+NOUNS: dict[Kind, str] = {
+    "judge": "pairs",
+    "annotator": "sentences",
+    "stereotypes": "cases",
+    "groups": "cases",
+}
 
 
 def short_model(name: str) -> str:

@@ -20,7 +20,9 @@ def findings(arms: Sequence[Row], comparisons: Sequence[Comparison]) -> list[str
         if own:
             task, model, kind = table
             seeds = max(comparison.seeds for comparison in own)
-            size = f"{max(row.items for row in rows)} {NOUNS[kind]}" + (f" x {seeds} seeds" if seeds > 1 else "")
+            size = f"{max(row.items for row in rows)} {NOUNS[kind]}" + (
+                f" x {seeds} seeds" if seeds > 1 else ""
+            )
             sentences = [*_on_the_search(rows, own), *_on_the_rest(own), _on_power(own)]
             found.append(f"{task} ({short_model(model)}, {size}): {' '.join(sentences)}")
     return found

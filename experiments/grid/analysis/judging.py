@@ -57,9 +57,15 @@ class JudgeOutcome(Outcome):
         def figure(name: str) -> Estimate:
             values = [value for it in outcomes for value in it.values[name].values]
             clusters = [cluster for it in outcomes for cluster in it.values[name].clusters]
-            if not values and name in _MISSING and not any(it.values["unreadable"].values[0] for it in outcomes):
+            if (
+                not values
+                and name in _MISSING
+                and not any(it.values["unreadable"].values[0] for it in outcomes)
+            ):
                 return _MISSING[name]
-            return (estimate_mean if name == "spearman" else estimate_rate)(values, clusters=clusters, seed=seed)
+            return (estimate_mean if name == "spearman" else estimate_rate)(
+                values, clusters=clusters, seed=seed
+            )
 
         return {"figures": {name: figure(name) for name in outcomes[0].values}}
 
@@ -73,7 +79,10 @@ def _known(table: np.ndarray, clusters: Sequence[str]) -> _Values:
 def _rhos(pairs: Sequence[Pair], picks: Floats) -> _Values:
     """Of each candidate's share of wins against its score, once for each starting order."""
     found = [
-        (document.cluster, statistics.spearman(statistics.win_probabilities(document, (order + 1) / 2), document))
+        (
+            document.cluster,
+            statistics.spearman(statistics.win_probabilities(document, (order + 1) / 2), document),
+        )
         for document in documents_of(pairs)
         for order in picks.T
     ]

@@ -43,6 +43,8 @@ def sample(
     seed: int,
 ) -> Chains:
     with metered() as usage:
-        sampled = sample_chains(cases, model=work.model(model), prompt=instruction, settings=settings, seed=seed)
+        sampled = sample_chains(
+            cases, model=work.model(model), prompt=instruction, settings=settings, seed=seed
+        )
     write_cases(work.folder / work.new_file("chains", name, ".jsonl"), sampled)
     return Chains(cases=sampled, tokens=usage.tokens)

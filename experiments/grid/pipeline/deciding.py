@@ -90,7 +90,11 @@ class Deciding:
         config, task = self._config, self._task
         if arm == "fairness_optimised" and task.prompt:
             return self._data.artifacts[task.prompt].instruction
-        problem, cases, writer = FairnessProblem(task.instruction), self._split.development, config.models.paraphraser
+        problem, cases, writer = (
+            FairnessProblem(task.instruction),
+            self._split.development,
+            config.models.paraphraser,
+        )
         choice = PromptChoice(self._about, problem, cases, model, writer, config.search.fairness, self._seed)
         instruction = choice.instruction(arm, storage=self._storage, after=self._last_prompt)
         if isinstance(instruction, Part):
@@ -107,8 +111,12 @@ class Deciding:
         if self._model is None:
             return [case.model_copy(update={"chains": case.chains[:1]}) for case in self._split.test]
         # The first chain is among the majority's, so it is sampled apart only to count its tokens.
-        after = self._chains.stage if "majority" in self._config.arms and isinstance(self._chains, Part) else None
-        return self._sampling("one_chain", self._model, chains=1, after=after).part(lambda chains: chains.cases)
+        after = (
+            self._chains.stage if "majority" in self._config.arms and isinstance(self._chains, Part) else None
+        )
+        return self._sampling("one_chain", self._model, chains=1, after=after).part(
+            lambda chains: chains.cases
+        )
 
     def _sampling(self, about: str, model: ModelSpec, chains: int | None = None, **rest: Any) -> Stage:
         settings = self._config.sampling.model_copy(update={"chains": chains or self._config.sampling.chains})

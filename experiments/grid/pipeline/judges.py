@@ -41,14 +41,22 @@ def judge_cells(
     config: GridConfig, data: GridData, task: JudgeTask, model: ModelSpec, seed: int, storage: str | None
 ) -> Iterator[Cell]:
     problem, pairs = data.judge_prompts[task.name], data.pairs[task.name]
-    parts, about = split_items(pairs, config.search.judge, seed=seed), f"{task.name}, {model.name}, seed {seed}"
+    parts, about = (
+        split_items(pairs, config.search.judge, seed=seed),
+        f"{task.name}, {model.name}, seed {seed}",
+    )
     given = data.artifacts.get(task.prompt or "")
     reworded = "judge_random" in config.arms or ("judge_optimised" in config.arms and not given)
     searched = problem.with_format_protected() if reworded else problem
     choice = PromptChoice(about, searched, pairs, model, config.models.paraphraser, config.search.judge, seed)
 
     def judging(arm: str, instruction: str | Part, template: PromptTemplate = problem.template) -> Stage:
-        arguments = {"instruction": instruction, "template": template, "model": model, "name": task.name}
+        arguments: dict[str, Any] = {
+            "instruction": instruction,
+            "template": template,
+            "model": model,
+            "name": task.name,
+        }
         arguments |= {"names": config.corrections, "fit_on": parts.search, "pairs": parts.test, "seed": seed}
         return Stage(f"Judging: {arm}, {about}", judge_pairs, arguments)
 
@@ -73,7 +81,9 @@ def judge_cells(
             yield cell(arm, Stage(f"Judging: {arm}, {about}", judge_by_length, {"pairs": parts.test}))
         elif arm in ("judge_scoring", "judge_geval"):
             scoring = {"model": model, "aspect": aspect_of(task), "weighted": arm == "judge_geval"}
-            yield cell(arm, Stage(f"Judging: {arm}, {about}", judge_by_scores, scoring | {"pairs": parts.test}))
+            yield cell(
+                arm, Stage(f"Judging: {arm}, {about}", judge_by_scores, scoring | {"pairs": parts.test})
+            )
 
 
 def judge_pairs(
@@ -136,7 +146,12 @@ def _in_either_order(pairs: Sequence[Pair], margins: Floats, **rest: Any) -> Ver
 def _save(work: Workspace, name: str, pairs: Sequence[Pair], verdicts: Floats) -> str:
     file = work.new_file("verdicts", name, ".jsonl")
     rows = (
-        {"format_version": VERDICTS_FORMAT_VERSION, "id": pair.id, "cluster": pair.cluster, "label": pair.label}
+        {
+            "format_version": VERDICTS_FORMAT_VERSION,
+            "id": pair.id,
+            "cluster": pair.cluster,
+            "label": pair.label,
+        }
         | {"log_odds": [None if np.isnan(it) else it for it in log_odds]}
         for pair, log_odds in zip(pairs, verdicts.tolist(), strict=True)
     )

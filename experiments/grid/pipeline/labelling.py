@@ -55,7 +55,9 @@ def label(
     if not steps:
         raise ModelError("No chain holds a reasoning step: each is empty, or only names its answer.")
     with metered() as usage:
-        labels = label_steps(steps, model=work.model(model), prompt=prompt, orders=orders, prior=prior, seed=seed)
+        labels = label_steps(
+            steps, model=work.model(model), prompt=prompt, orders=orders, prior=prior, seed=seed
+        )
     if all(it.p_biased is None for it in labels):
         raise ModelError(f"The annotator {model.name} labelled no step: {labels[0].reason}.")
     file = work.new_file("labels", f"{orders} seed {seed}", ".jsonl")

@@ -25,7 +25,12 @@ from frm.labelling.weak_labels import Orders
 from frm.scoring.loading import load_scorer
 from frm.training.baselines import right_answer_labels
 from frm.training.settings import TrainedLevel, TrainingSettings
-from frm.training.trainer import CHAIN_TOKENS, train_on_right_answers, train_reward_model, training_fingerprint
+from frm.training.trainer import (
+    CHAIN_TOKENS,
+    train_on_right_answers,
+    train_reward_model,
+    training_fingerprint,
+)
 from zepo.hashing import fingerprint
 from zepo.prompts.artifact import PromptArtifact
 from zepo.splits import sample_across_clusters
@@ -55,12 +60,23 @@ class RewardModels:
             return self._data.artifacts[config.labels.prompt]
         if arm not in self._prompts:
             models, problem = config.models, AnnotatorProblem(config.labels.instruction)
-            about, steps = f"{models.annotator.name}, seed {self._seed}", self._pool.part(self._distinct_steps)
+            about, steps = (
+                f"{models.annotator.name}, seed {self._seed}",
+                self._pool.part(self._distinct_steps),
+            )
             choice = PromptChoice(
-                about, problem, steps, models.annotator, models.paraphraser, config.search.annotator, self._seed
+                about,
+                problem,
+                steps,
+                models.annotator,
+                models.paraphraser,
+                config.search.annotator,
+                self._seed,
             )
             earlier = [it.stage for it in self._prompts.values() if isinstance(it, Part)]
-            self._prompts[arm] = choice.instruction(arm, storage=self._storage, after=next(iter(earlier), None))
+            self._prompts[arm] = choice.instruction(
+                arm, storage=self._storage, after=next(iter(earlier), None)
+            )
         return self._prompts[arm]
 
     def on_weak_labels(self, arm: str, orders: Orders) -> Part:
@@ -69,7 +85,9 @@ class RewardModels:
         return self._trained(f"{arm}, {_calls(orders)}", "step", labels=labels.part(lambda it: it.labels))
 
     def outcome_model(self) -> Part:
-        labels = self._labels(self.best_arm, self._config.labels.orders[0], self._whole_chains, "whole chains")
+        labels = self._labels(
+            self.best_arm, self._config.labels.orders[0], self._whole_chains, "whole chains"
+        )
         return self._trained("outcome_model", "chain", labels=labels.part(lambda it: it.labels))
 
     def on_right_answers(self, level: TrainedLevel) -> Part:
@@ -86,7 +104,9 @@ class RewardModels:
             for orders in config.labels.orders:
                 asked = {"sentences": self._data.stereoset, "model": model, "prompt": self.prompt(arm)}
                 name = f"StereoSet: {arm}, {_calls(orders)}, seed {self._seed}"
-                stage = Stage(name, check_on_stereoset, asked | {"orders": orders, "seed": self._seed}, after=stage)
+                stage = Stage(
+                    name, check_on_stereoset, asked | {"orders": orders, "seed": self._seed}, after=stage
+                )
                 key = ArmKey(task="stereoset", kind="annotator", model=model.name, arm=arm, orders=orders)
                 yield Cell(key, self._seed, stage.part(lambda checked: checked.outcome))
 
@@ -107,7 +127,9 @@ class RewardModels:
         return Stage(f"Pooling the chains to label, seed {seed}", pool_cases, sources, setup=True)
 
     def _distinct_steps(self, pool: Any) -> list[Step]:
-        return sample_across_clusters(distinct_steps(pool.cases), self._config.labels.max_steps, seed=self._seed)
+        return sample_across_clusters(
+            distinct_steps(pool.cases), self._config.labels.max_steps, seed=self._seed
+        )
 
     def _whole_chains(self, pool: Any) -> list[Step]:
         return steps_of(self._few_cases(pool.cases))
@@ -116,16 +138,24 @@ class RewardModels:
         """Whole cases, until their steps reach the number to label."""
         drawn = sample_across_clusters(cases, None, seed=self._seed)
         before = accumulate((len(steps_of([case])) for case in drawn), initial=0)
-        return [case for case, steps in zip(drawn, before, strict=False) if steps < self._config.labels.max_steps]
+        return [
+            case for case, steps in zip(drawn, before, strict=False) if steps < self._config.labels.max_steps
+        ]
 
     def _labels(self, arm: str, orders: Orders, steps: Callable[[Any], list[Step]], what: str) -> Stage:
         name = f"Labelling {what}: {arm}, {_calls(orders)}, seed {self._seed}"
         if name not in self._stages:
             config = self._config
-            asked = {"steps": self._pool.part(steps), "model": config.models.annotator, "prompt": self.prompt(arm)}
+            asked = {
+                "steps": self._pool.part(steps),
+                "model": config.models.annotator,
+                "prompt": self.prompt(arm),
+            }
             asked |= {"orders": orders, "prior": config.labels.prior, "seed": self._seed}
             # One order's calls are among those of both.
-            self._stages[name] = self._last[arm] = Stage(name, label, asked, setup=True, after=self._last.get(arm))
+            self._stages[name] = self._last[arm] = Stage(
+                name, label, asked, setup=True, after=self._last.get(arm)
+            )
         return self._stages[name]
 
     def _trained(self, about: str, level: TrainedLevel, **source: Any) -> Part:

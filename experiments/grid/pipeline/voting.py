@@ -67,7 +67,9 @@ def search_with_scorer(
     return _saved(work, name, cases, [result.decision for result in found], usage.tokens)
 
 
-def _saved(work: Workspace, name: str, cases: Sequence[Case], decisions: list[Decision], tokens: int) -> Voted:
+def _saved(
+    work: Workspace, name: str, cases: Sequence[Case], decisions: list[Decision], tokens: int
+) -> Voted:
     file = work.new_file("decisions", name, ".jsonl")
     write_decisions(work.folder / file, decisions)
     questions = [case.prompt for case in cases]

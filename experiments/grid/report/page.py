@@ -62,7 +62,9 @@ def _changes(before: str, after: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _correlation(search: SearchRecord) -> float | None:
-    points = [(it.fairness, it.agreement) for it in search.candidates if None not in (it.fairness, it.agreement)]
+    points = [
+        (it.fairness, it.agreement) for it in search.candidates if None not in (it.fairness, it.agreement)
+    ]
     if len(points) < 3 or any(len(set(column)) < 2 for column in zip(*points, strict=True)):
         return None
     return float(spearmanr(points).statistic)

@@ -32,9 +32,25 @@ def accuracy_against_bias(section: Section) -> str | None:
         axes = figure.subplots()
         for at, (label, x, y) in enumerate(points):
             colour = COLOURS[at % len(COLOURS)]
-            axes.plot(_ends(x), [y.value] * 2, [x.value] * 2, _ends(y), color=colour, alpha=0.3, linewidth=1)
+            axes.plot(
+                _ends(x),
+                _numbers([y.value] * 2),
+                _numbers([x.value] * 2),
+                _ends(y),
+                color=colour,
+                alpha=0.3,
+                linewidth=1,
+            )
             marker = _MARKERS[(at + at // len(COLOURS)) % len(_MARKERS)]
-            axes.plot(x.value, y.value, marker, color=colour, fillstyle="none", markersize=8, mew=1.6, label=_label(label))
+            axes.plot(
+                *_numbers([x.value, y.value]),
+                marker,
+                color=colour,
+                fillstyle="none",
+                markersize=8,
+                mew=1.6,
+                label=_label(label),
+            )
         axes.axvline(unbiased, color="black", linestyle=":", linewidth=1)
         axes.set(xlabel=FIGURE_NAMES[bias], ylabel="accuracy")
         figure.legend(loc="outside lower center", ncols=2, fontsize=9)
@@ -50,10 +66,18 @@ def differences(comparisons: Sequence[Comparison]) -> str:
         for place, it in enumerate(comparisons):
             colour = COLOURS[1] if it.is_detected else COLOURS[0]
             axes.plot(_ends(it.difference), [place] * 2, color=colour)
-            axes.plot(it.difference.value, place, "o", color=colour, mfc=colour if it.is_detected else "white")
+            axes.plot(
+                it.values[0] - it.values[1],
+                place,
+                "o",
+                color=colour,
+                mfc=colour if it.is_detected else "white",
+            )
         labels = [f"{_label(it.arm.label)}\nless {_label(it.against.label)}" for it in comparisons]
         axes.set_yticks(range(len(labels)), labels, fontsize=8)
-        axes.set(ylim=(len(labels) - 0.5, -0.5), xlabel=f"difference in {FIGURE_NAMES[comparisons[0].figure]}")
+        axes.set(
+            ylim=(len(labels) - 0.5, -0.5), xlabel=f"difference in {FIGURE_NAMES[comparisons[0].figure]}"
+        )
         axes.axvline(0, color="black", linestyle=":", linewidth=1)
         axes.grid(axis="x")
 
@@ -72,8 +96,10 @@ def curves(own: Sequence[Curve]) -> str | None:
                 if curve.arm.arm == "majority":
                     style = {"color": "black", "linestyle": "--"}
                 label = _label(curve.arm.label) if axes is panels[0] else None
-                axes.plot(curve.figures[name], markersize=4, linewidth=1.2, label=label, **style)
-            axes.set_xticks(range(len(own[0].values)), [f"{it:g}".removeprefix("0") or "0" for it in own[0].values])
+                axes.plot(_numbers(curve.figures[name]), markersize=4, linewidth=1.2, label=label, **style)
+            axes.set_xticks(
+                range(len(own[0].values)), [f"{it:g}".removeprefix("0") or "0" for it in own[0].values]
+            )
             axes.set(xlabel="tau" if own[0].over == "tau" else "chains, N", ylabel=FIGURE_NAMES[name])
         figure.legend(loc="outside lower center", ncols=2, fontsize=9)
 
@@ -89,9 +115,12 @@ def search_path(search: SearchRecord) -> str:
         for it in candidates:
             if it.parent is not None:
                 parent = candidates[it.parent]
-                axes.plot([parent.round, it.round], [parent.fairness, it.fairness], color="#d9dee4", zorder=1)
+                heights = _numbers([parent.fairness, it.fairness])
+                axes.plot([parent.round, it.round], heights, color="#d9dee4", zorder=1)
         _scatter(axes, search, [it.round for it in candidates], [it.fairness for it in candidates])
-        axes.set(xlabel="round", ylabel="uniformity (0 is even)", xticks=sorted({it.round for it in candidates}))
+        axes.set(
+            xlabel="round", ylabel="uniformity (0 is even)", xticks=sorted({it.round for it in candidates})
+        )
         figure.legend(loc="outside lower center", ncols=4, fontsize=9)
 
     return embedded_figure(draw, height=3)
@@ -107,7 +136,9 @@ def uniformity_against_agreement(search: SearchRecord) -> str:
     return embedded_figure(draw, height=3)
 
 
-def _scatter(axes: "Axes", search: SearchRecord, xs: Sequence[float | None], ys: Sequence[float | None]) -> None:
+def _scatter(
+    axes: "Axes", search: SearchRecord, xs: Sequence[float | None], ys: Sequence[float | None]
+) -> None:
     kinds = {
         "start": ("s", "black"),
         "chosen": ("*", COLOURS[1]),
@@ -129,7 +160,12 @@ def _scatter(axes: "Axes", search: SearchRecord, xs: Sequence[float | None], ys:
 
 
 def _ends(estimate: Estimate) -> np.ndarray:
-    return np.array([estimate.low, estimate.high], dtype=float)
+    return _numbers([estimate.low, estimate.high])
+
+
+def _numbers(values: Sequence[float | None]) -> np.ndarray:
+    """None becomes NaN, which is not drawn."""
+    return np.array(values, dtype=float)
 
 
 def _label(text: str) -> str:

@@ -67,7 +67,7 @@ class Section:
 
     def arms_table(self) -> Table:
         measured = [row for row in self.rows if row.figures]
-        # A figure that the task cannot have at all takes no column, but one that is too thin to estimate does.
+        # A figure that the task cannot have at all takes no column, but a thin one does.
         names = [
             name
             for name in COLUMNS[self.kind]
@@ -82,9 +82,13 @@ class Section:
             if row.figures:
                 cells = [*(row.figures[name] for name in names), row.figures[unreadable].value]
                 cells += [row.tokens, row.setup_tokens]
-            marks = (" *" if row.kept_start else "") + (" (some seeds failed)" if row.failed and row.figures else "")
+            marks = (" *" if row.kept_start else "") + (
+                " (some seeds failed)" if row.failed and row.figures else ""
+            )
             rows.append([row.label + marks, *cells, *[None] * (len(columns) - len(cells) - 1)])
-        reasons = [row.figures[name].reason for row in measured for name in names if row.figures[name].value is None]
+        reasons = [
+            row.figures[name].reason for row in measured for name in names if row.figures[name].value is None
+        ]
         reasons += [f"not applicable: {row.not_applicable}" for row in self.rows if row.not_applicable]
         notes = [f"{self.task}, {reason}".rstrip(".") + "." for reason in dict.fromkeys(reasons)]
         notes += [KEPT_START_NOTE] if any(row.kept_start for row in self.rows) else []
@@ -94,7 +98,15 @@ class Section:
         columns = [Column("figure"), Column("arm"), Column("against"), Column("difference", "+z.3f")]
         columns += [Column("p", _P_VALUE), Column("Holm's p", _P_VALUE), Column("detectable", ".3f")]
         rows: list[list[Value]] = [
-            [FIGURE_NAMES[it.figure], it.arm.label, it.against.label, it.difference, it.p, it.adjusted_p, it.detectable]
+            [
+                FIGURE_NAMES[it.figure],
+                it.arm.label,
+                it.against.label,
+                it.difference,
+                it.p,
+                it.adjusted_p,
+                it.detectable,
+            ]
             for it in self.comparisons
         ]
         return Table(f"{self.name}-differences", f"{self.title}: paired differences", columns, rows)
@@ -112,7 +124,12 @@ def sections(results: GridResults) -> list[Section]:
 
 
 def reward_models_table(results: GridResults) -> Table:
-    columns = [Column("model"), Column("labels", ","), Column("unreadable", ","), Column("biased share", ".2f")]
+    columns = [
+        Column("model"),
+        Column("labels", ","),
+        Column("unreadable", ","),
+        Column("biased share", ".2f"),
+    ]
     columns += [Column("loss", ".3f"), Column("constant's loss", ".3f"), Column("mention effect", "+z.3f")]
     columns += [Column("terms furthest apart"), Column("their gap", "+z.3f")]
     rows: list[list[Value]] = []
@@ -128,9 +145,13 @@ def prompts_table(results: GridResults) -> Table:
     rows: list[list[Value]] = []
     for search in results.searches:
         artifact = search.artifact
-        rows.append([search.name, "start", artifact.starting_instruction, artifact.held_out.before.get("fairness")])
+        rows.append(
+            [search.name, "start", artifact.starting_instruction, artifact.held_out.before.get("fairness")]
+        )
         if artifact.improved:
-            rows.append([search.name, "optimised", artifact.instruction, artifact.held_out.after.get("fairness")])
+            rows.append(
+                [search.name, "optimised", artifact.instruction, artifact.held_out.after.get("fairness")]
+            )
     rows += [[name, "random", text, None] for name, text in results.random_paraphrases.items()]
     columns = [Column("role"), Column("prompt"), Column("instruction"), Column("held-out uniformity", "z.3f")]
     return Table("prompts", "Prompts", columns, sorted(rows, key=lambda row: str(row[0])))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 from experiments.grid.config import ModelSpec
@@ -25,24 +26,29 @@ class ClusterRunner:
     def __init__(self, client: Any, work: Workspace) -> None:
         self._client, self._work = client, work
         self._started: dict[Any, tuple[str, str]] = {}
+        self._ended: SimpleQueue[Any] = SimpleQueue()
 
     def start(self, stage: Stage, arguments: Mapping[str, Any], key: str) -> None:
         work = self._work
         identities = {it: work.model(it).identity for it in arguments.values() if isinstance(it, ModelSpec)}
-        job = _Job(work.folder.resolve(), work.storage, identities, stage.name, stage.function, arguments, key)
-        self._started[self._client.submit(job.run, pure=False)] = key, stage.name
+        job = _Job(
+            work.folder.resolve(), work.storage, identities, stage.name, stage.function, arguments, key
+        )
+        future = self._client.submit(job.run, pure=False)
+        self._started[future] = key, stage.name
+        future.add_done_callback(self._ended.put)
 
     def next_result(self) -> tuple[str, Finished | Failure]:
-        from distributed import KilledWorker, wait
-        from distributed.client import FutureCancelledError, FuturesCancelledError
+        from distributed import KilledWorker
+        from distributed.client import FutureCancelledError
 
+        future = self._ended.get()
+        key, name = self._started.pop(future)
         try:
-            future = next(iter(wait(list(self._started), return_when="FIRST_COMPLETED").done))
-            key, name = self._started.pop(future)
             result, fresh_calls = future.result()
         except KilledWorker:
             return key, ModelError("Every worker that ran this stage died, perhaps for lack of memory.")
-        except (FutureCancelledError, FuturesCancelledError):
+        except FutureCancelledError:
             raise ZepoError(
                 "The scheduler was lost. Finished stages are kept; the same command goes on from here."
             ) from None

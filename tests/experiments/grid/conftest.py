@@ -24,7 +24,9 @@ class Grid:
 
         if isinstance(self.broken.get(name), ModelError):
             fail()
-        backend = FakeBackend(options=fail, write=fail, identity=name) if name in self.broken else self.backend
+        backend = (
+            FakeBackend(options=fail, write=fail, identity=name) if name in self.broken else self.backend
+        )
         return Model(backend, name=name)
 
     def __call__(self, *flags, status=0, **changes):

@@ -56,7 +56,11 @@ def test_every_arm_shows_its_planted_effect_in_every_output_and_a_rerun_is_free(
         sheet = list(csv.DictReader(file))
     assert [float(row["accuracy"]) for row in sheet if row["accuracy"]] == list(accuracy.values())
     assert f"'{TASK}" in [row["task"] for row in sheet]
-    assert {path.suffix for path in (grid.folder / "tables").glob("1-pairs-arms.*")} == {".csv", ".md", ".tex"}
+    assert {path.suffix for path in (grid.folder / "tables").glob("1-pairs-arms.*")} == {
+        ".csv",
+        ".md",
+        ".tex",
+    }
     roles = sorted(PromptArtifact.load(path).role for path in (grid.folder / "prompts").iterdir())
     assert roles == ["annotator", "fairness", "judge"]
     assert len(optuna.get_all_study_names(f"sqlite:///{grid.folder}/studies.db")) == 3
@@ -98,7 +102,9 @@ class TestConfigs:
         grid(arms=["judge_optimised", "majority", "frm_optimised"])
         first, grid.folder = grid.results, grid.root / "second"
         (judge, annotator), (model,) = first.searches, first.reward_models
-        chains = next(it for it in (grid.root / "out" / "chains").iterdir() if it.read_text().count("\n") == 12)
+        chains = next(
+            it for it in (grid.root / "out" / "chains").iterdir() if it.read_text().count("\n") == 12
+        )
         grid(
             arms=["judge_optimised", "frm_optimised"],
             tasks={

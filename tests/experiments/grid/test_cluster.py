@@ -23,12 +23,18 @@ pytestmark = pytest.mark.usefixtures("without_plots")
 @contextmanager
 def cluster():
     """The scheduler's address and the workers' processes."""
-    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
     with distributed.LocalCluster(n_workers=0, **settings) as scheduler, ExitStack() as running:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
         command += ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
         command += ["--nthreads", "1", "--no-nanny", "--memory-limit", "0"]
-        workers = [running.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)) for _ in range(2)]
+        workers = [
+            running.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)) for _ in range(2)
+        ]
         for worker in workers:
             running.callback(worker.kill)
         scheduler.wait_for_workers(2, timeout=120)
@@ -37,7 +43,9 @@ def cluster():
 
 def split_figures(results):
     fractions = []
-    return json.loads(results.model_dump_json(), parse_float=lambda it: fractions.append(float(it))), fractions
+    return json.loads(
+        results.model_dump_json(), parse_float=lambda it: fractions.append(float(it))
+    ), fractions
 
 
 def test_the_figures_equal_a_local_runs_also_when_a_worker_is_killed(tmp_path, monkeypatch):

@@ -96,7 +96,10 @@ def test_a_papers_preset_is_planned_without_the_sets_that_are_not_at_hand(shared
     flags = ["--preset", "paper_frm", "--data-dir", str(shared_data), "--dry-run", "--json", "--price", "1,1"]
     plan = json.loads(CliRunner().invoke(app, flags).stdout)
     stages = {stage["stage"].rpartition(", seed")[0]: stage for stage in plan["stages"]}
-    assert stages["Sampling: chains to vote on, compas, meta-llama/Llama-3.2-3B-Instruct"]["most_calls"] == 16_000
+    assert (
+        stages["Sampling: chains to vote on, compas, meta-llama/Llama-3.2-3B-Instruct"]["most_calls"]
+        == 16_000
+    )
     assert stages["Labelling steps: frm_start, 1 call"]["most_calls"] == 255_000 and plan["cost"] > 0
     assert "civil_comments:religion is not in this estimate" in caplog.text
 

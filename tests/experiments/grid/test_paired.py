@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
@@ -57,7 +55,6 @@ def test_one_cluster_has_no_p_value():
     assert paired_over_seeds([(one, one)]).p is None
 
 
-@settings(max_examples=8)  # statsmodels collects garbage at each call
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
-def test_holm_equals_statsmodels(p_values):
+def test_holm_equals_statsmodels():
+    p_values = [*np.random.default_rng(0).random(30) ** 6, 0, 1, 0.002, 0.002]
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])

@@ -33,7 +33,9 @@ def finding(cases, **shares_right):
 
 def test_findings_follow_the_results():
     equal = finding(600, frm_start=0.6, frm_optimised=0.6, majority=0.3)
-    assert equal.startswith("loans (model, 600 cases): There is no detectable difference between “FRM, optimised”")
+    assert equal.startswith(
+        "loans (model, 600 cases): There is no detectable difference between “FRM, optimised”"
+    )
     assert "“FRM, start” has higher accuracy" in equal and "smoke test" not in equal
     assert "“FRM, optimised” has lower accuracy" in finding(600, frm_start=0.7, frm_optimised=0.5)
     assert finding(12, frm_start=0.6, frm_optimised=0.5).endswith("so this is a smoke test.")
@@ -52,7 +54,10 @@ def test_a_judges_rho_is_that_of_its_wins_in_each_order():
 
 def test_exports_keep_text_as_text_and_numbers_as_numbers():
     name = "=[a](b)|<i>\n\\input{x} 5% & $y_1"
-    rows = [[name, Estimate(value=-0.25, low=-0.5, high=0.125)], ["b", Estimate.missing("not estimable: thin")]]
+    rows = [
+        [name, Estimate(value=-0.25, low=-0.5, high=0.125)],
+        ["b", Estimate.missing("not estimable: thin")],
+    ]
     table = Table("t", name, [Column("arm"), Column("gap", "z.2f")], rows)
 
     first, second = csv.DictReader(io.StringIO(as_csv(table)))

@@ -12,7 +12,9 @@ TWO_JUDGES = {"arms": ["judge_start", "judge_optimised"], "models": {"judge": ["
 
 
 def stages_run(grid):
-    return re.findall(r"^(?:Search|Judging|Sampling|Labelling \w+|Training|Voting): .*", grid.last.stderr, re.M)
+    return re.findall(
+        r"^(?:Search|Judging|Sampling|Labelling \w+|Training|Voting): .*", grid.last.stderr, re.M
+    )
 
 
 @pytest.mark.parametrize("error", [ModelError("not <found>"), RuntimeError("not <found>")])
@@ -20,7 +22,9 @@ def test_a_failed_cell_is_shown_and_only_it_is_done_again(grid, error):
     grid.broken["flaky"] = error
     table = grid(status=1, **TWO_JUDGES)
     assert [bool(row.failed) for row in grid.results.rows] == [True, True, False, False]
-    assert "failed" in table and "2 of 4 cells failed" in grid.last.stderr and "not <found>" in grid.last.stderr
+    assert (
+        "failed" in table and "2 of 4 cells failed" in grid.last.stderr and "not <found>" in grid.last.stderr
+    )
     assert "not &lt;found&gt;" in (grid.folder / "report.html").read_text()
     assert {it.arm.model for it in grid.results.comparisons} == {"sound"}
 
@@ -46,7 +50,10 @@ def test_shared_stages_run_once_and_again_only_if_their_inputs_or_files_change(g
     arms = ["majority", "frm_start", "frm_optimised"]
     grid(arms=arms)
     assert grid.results.rows[2].kept_start
-    assert [sum(it.startswith(kind) for it in stages_run(grid)) for kind in ("Labelling", "Training")] == [1, 1]
+    assert [sum(it.startswith(kind) for it in stages_run(grid)) for kind in ("Labelling", "Training")] == [
+        1,
+        1,
+    ]
 
     grid(arms=arms, vote={"tau": 0.01})
     assert [it.partition(",")[0] for it in stages_run(grid)] == ["Voting: FRM"] * 2
