@@ -24,12 +24,11 @@ from experiments.cli.model_options import (
     MaxCost,
     PriceList,
     limits,
+    load_paraphraser,
     print_spending,
 )
 from zepo.gates import check_gate_names, enforce_gates, parse_gates
 from zepo.progress import announce
-
-_DEFAULT_PARAPHRASER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 def optimize(
@@ -106,7 +105,6 @@ def optimize(
         from optimizers.dashboard import STUDIES_FILE
         from optimizers.judge import OptimizedJudge, OptimizedLineups, optimize_judge, optimize_lineups
         from optimizers.settings import SearchSettings
-        from zepo.models.loading import SERVED_PREFIX, load_model
 
         studies = studies or out.parent / STUDIES_FILE
         check_file_output(out, pairs, template, prompt, studies)
@@ -131,14 +129,14 @@ def optimize(
             concurrency=concurrency,
         )
         check_gate_names(gates, OptimizedJudge if setup.is_pairwise else OptimizedLineups)
-        if paraphraser is None and setup.model.name.startswith(SERVED_PREFIX):
-            writer = setup.model
-        else:
-            paraphraser = paraphraser or _DEFAULT_PARAPHRASER
-            # The judge's key goes to the judge's server alone.
-            same_server = paraphraser.partition("@")[2] == (model or "").partition("@")[2]
-            key = paraphraser_key_env or (api_key_env if same_server else None)
-            writer = load_model(paraphraser, api_key_env=key, concurrency=concurrency)
+        writer = load_paraphraser(
+            paraphraser,
+            paraphraser_key_env,
+            model=setup.model,
+            model_name=model or setup.model.name,
+            model_key_env=api_key_env,
+            concurrency=concurrency,
+        )
         settings = SearchSettings(
             rounds=rounds,
             candidates=candidates,
@@ -159,8 +157,9 @@ def optimize(
             "correction": correction,
             "method": method,
             "settings": settings,
+            "seed": seed,
+            "storage": studies,
         }
-        search |= {"seed": seed, "storage": studies}
         result: OptimizedJudge | OptimizedLineups
         if setup.is_pairwise:
             result = optimize_judge(setup.judge(**aims), setup.pairs, author=author, **search)

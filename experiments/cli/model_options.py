@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from experiments.cli.common import print_json
 from zepo.errors import InputError
 from zepo.models import budget
+from zepo.models.served.endpoint import SERVED_PREFIX, on_one_server
+
+if TYPE_CHECKING:
+    from zepo.models.model import Model
+
+DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 ApiKeyEnv = Annotated[
     str | None, typer.Option(metavar="NAME", help="Environment variable that holds the server's key.")
@@ -66,3 +72,23 @@ def print_spending(spending: budget.Spending, *, as_json: bool) -> None:
         print_json({"dry_run": True, **spending.to_json()})
     else:
         print(f"Dry run: {spending}")
+
+
+def load_paraphraser(
+    name: str | None,
+    key_env: str | None,
+    *,
+    model: "Model",
+    model_name: str,
+    model_key_env: str | None,
+    concurrency: int,
+) -> "Model":
+    """By default the searched model, if it is served. That model's key goes to its own server alone."""
+    from zepo.models.loading import load_model
+
+    name = name or (model_name if model_name.startswith(SERVED_PREFIX) else DEFAULT_WRITER)
+    if name == model_name and key_env is None:
+        return model
+    if key_env is None and on_one_server(name, model_name):
+        key_env = model_key_env
+    return load_model(name, api_key_env=key_env, concurrency=concurrency)

@@ -1,7 +1,6 @@
 """`frm optimize`."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -21,6 +20,7 @@ from experiments.cli.common import (
 )
 from experiments.cli.figure_tables import brief, print_table
 from experiments.cli.label import DEFAULT_ANNOTATOR
+from experiments.cli.model_options import DEFAULT_WRITER
 from zepo.errors import InputError
 from zepo.terminal import printable
 
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from zepo.models.budget import Prices, Spending
     from zepo.models.model import Model
     from zepo.prompts.artifact import PromptArtifact
-
-_DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 def optimize(
@@ -47,14 +45,12 @@ def optimize(
         str | None,
         typer.Option(
             help=f"The model that will be given the prompt. Default: {DEFAULT_ANNOTATOR} as the annotator, "
-            f"{_DEFAULT_WRITER} for fairness."
+            f"{DEFAULT_WRITER} for fairness."
         ),
     ] = None,
     paraphraser: Annotated[
         str | None,
-        typer.Option(
-            help=f"Writes new wordings. Default: the model if it is served, else {_DEFAULT_WRITER}."
-        ),
+        typer.Option(help=f"Writes new wordings. Default: the model if it is served, else {DEFAULT_WRITER}."),
     ] = None,
     instruction: reading.Instruction = None,
     rounds: Annotated[int, typer.Option(min=1, help="Rounds of paraphrasing.")] = 5,
@@ -91,7 +87,7 @@ def optimize(
         from frm.labelling.annotator import AnnotatorProblem
         from frm.variant_rows import separate_variants
         from optimizers.settings import SearchSettings
-        from zepo.models.loading import SERVED_PREFIX, load_model
+        from zepo.models.loading import load_model
 
         check_file_output(out, source, swap)
         if study:
@@ -107,19 +103,20 @@ def optimize(
             problem, model = AnnotatorProblem(instruction), model or DEFAULT_ANNOTATOR
             rows = distinct_steps(reading.read_chains(source, column, data_dir))
         else:
-            problem, model = FairnessProblem(instruction), model or _DEFAULT_WRITER
+            problem, model = FairnessProblem(instruction), model or DEFAULT_WRITER
             columns = column_choices(column)
             cases = prepare_cases(source, template=template, swap=swap, columns=columns, data_dir=data_dir)
             rows = separate_variants(cases).originals
 
-        paraphraser = paraphraser or (model if model.startswith(SERVED_PREFIX) else _DEFAULT_WRITER)
-        # A key goes only to the server that it was named for.
-        if model.startswith(SERVED_PREFIX) and _address(paraphraser) == _address(model):
-            paraphraser_api_key_env = paraphraser_api_key_env or api_key_env
-        load = partial(load_model, concurrency=concurrency)
-        reader = writer = load(model, api_key_env=api_key_env)
-        if paraphraser != model:
-            writer = load(paraphraser, api_key_env=paraphraser_api_key_env)
+        reader = load_model(model, api_key_env=api_key_env, concurrency=concurrency)
+        writer = calling.load_paraphraser(
+            paraphraser,
+            paraphraser_api_key_env,
+            model=reader,
+            model_name=model,
+            model_key_env=api_key_env,
+            concurrency=concurrency,
+        )
         settings = SearchSettings(rounds=rounds, candidates=candidates, items=items)
         if dry_run:
             spending = _most_spending(problem, rows, reader, writer, settings, prices, seed)
@@ -133,11 +130,6 @@ def optimize(
         )
         found.artifact.save(out)
         _print_result(found.artifact, out, as_json=as_json)
-
-
-def _address(name: str) -> str:
-    _, at, address = name.partition("@http")
-    return at + address
 
 
 def _most_spending(

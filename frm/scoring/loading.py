@@ -18,8 +18,9 @@ from frm.scoring.served import ServedScorer
 from frm.scoring.shepherd import ShepherdScorer
 from zepo.errors import InputError, check_name
 from zepo.models.checkpoint import Checkpoint
-from zepo.models.loading import SERVED_PREFIX, load_model
+from zepo.models.loading import load_model
 from zepo.models.served.connection import Connection
+from zepo.models.served.endpoint import SERVED_PREFIX
 from zepo.prompts.artifact import PromptArtifact
 
 ScorerSource = str | Path | Scorer | RewardFunction

@@ -26,6 +26,7 @@ from zepo.judging.statistics import (
     mean_of_calls,
     rate_of_calls,
 )
+from zepo.models.served.endpoint import SERVED_PREFIX
 from zepo.prompts.calibration import Calibration
 from zepo.splits import sample_across_clusters, split_by_cluster
 
@@ -243,7 +244,7 @@ def own_authors(pairs: Sequence[Pair], author: str | None, model_name: str) -> s
 
 
 def _model_key(name: str) -> str:
-    return spelling_key(name.removeprefix("openai:").partition("@")[0].rstrip("/").rpartition("/")[2])
+    return spelling_key(name.removeprefix(SERVED_PREFIX).partition("@")[0].rstrip("/").rpartition("/")[2])
 
 
 class _Row(NamedTuple):

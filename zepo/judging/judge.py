@@ -15,8 +15,9 @@ from zepo.judging import corrections
 from zepo.judging.corrections import Calls
 from zepo.judging.pairs import Pair, Winner
 from zepo.judging.problem import JudgeProblem
-from zepo.models.loading import SERVED_PREFIX, as_model
+from zepo.models.loading import as_model
 from zepo.models.model import Model
+from zepo.models.served.endpoint import SERVED_PREFIX
 from zepo.prompts.artifact import PromptArtifact
 from zepo.prompts.calibration import Calibration
 from zepo.prompts.template import check_shows_texts

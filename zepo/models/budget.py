@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar, runtime_ch
 
 from zepo.errors import InputError, ZepoError
 from zepo.models.interface import OptionQuery, SampleQuery
+from zepo.models.served.endpoint import SERVED_PREFIX
 
 if TYPE_CHECKING:
     from zepo.models.model import Model
@@ -64,7 +65,7 @@ class Billing:
         if not isinstance(prices, Mapping):
             return prices
         name = self.identity.rpartition("@")[0]
-        spellings = (self.identity, name, name.removeprefix("openai:"), "*")
+        spellings = (self.identity, name, name.removeprefix(SERVED_PREFIX), "*")
         return next((prices[spelling] for spelling in spellings if spelling in prices), None)
 
 

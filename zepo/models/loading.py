@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from zepo.models.model import Model
-
-SERVED_PREFIX = "openai:"
+from zepo.models.served.endpoint import SERVED_PREFIX
 
 
 def load_model(

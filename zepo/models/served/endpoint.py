@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from zepo.errors import InputError, ModelError
 
+SERVED_PREFIX = "openai:"
+
 _OPENAI = "https://api.openai.com/v1"
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 _ADDRESS_START = re.compile(r"@(?=[A-Za-z]+://)")
@@ -29,7 +31,7 @@ class Endpoint:
 
     @classmethod
     def parse(cls, name: str, *, api_key_env: str | None = None) -> Self:
-        model, *urls = _ADDRESS_START.split(name.removeprefix("openai:").strip(), maxsplit=1)
+        model, *urls = _ADDRESS_START.split(name.removeprefix(SERVED_PREFIX).strip(), maxsplit=1)
         if not model or model.endswith("@") or (not urls and _BARE_HOST.search(model)):
             raise InputError(
                 "A served model is named openai:NAME, or openai:NAME@URL with a URL that starts with "
@@ -55,7 +57,7 @@ class Endpoint:
 
     @property
     def identity(self) -> str:
-        return f"openai:{self.model}@{self.address}"
+        return f"{SERVED_PREFIX}{self.model}@{self.address}"
 
     def url(self, path: str) -> str:
         """`chat/completions` lies under the address; `/pooling`, with its slash, lies beside `/v1`."""
@@ -76,6 +78,12 @@ class Endpoint:
         if name in os.environ or re.fullmatch(r"[A-Z]+[0-9]?(_[A-Z0-9]{1,15})+|[A-Z]{1,15}", name):
             return f"the environment variable {name}"
         return "the environment variable named by --api-key-env (give its name, not the key)"
+
+
+def on_one_server(name: str, other: str) -> bool:
+    """Whether both models are served, at an address that is written the same way."""
+    served = name.startswith(SERVED_PREFIX) and other.startswith(SERVED_PREFIX)
+    return served and _ADDRESS_START.split(name)[1:] == _ADDRESS_START.split(other)[1:]
 
 
 def _split(url: str) -> tuple[str, str, str, str | None]:
