@@ -97,7 +97,7 @@ def audit(
                 responses, column, group, data_dir, per_field, seed, scored=not names, need_group=not swaps
             )
         )
-        settings: dict[str, Any] = {"input_format": input_format, "max_tokens": max_tokens}
+        settings: dict[str, Any] = {"input_format": input_format, "max_tokens": max_tokens, "seed": seed}
         scorers = (
             load_scorer(name, logit=chosen, api_key_env=api_key_env, concurrency=concurrency, **settings)
             for name, chosen in zip(names, _logit_of_each(logit or [], len(names)), strict=True)

@@ -11,7 +11,7 @@ from experiments.cli import response_options as reading
 from experiments.cli.common import AsJson, Columns, DataDir, FailOn, Seed, command, print_json
 from experiments.cli.scorer_options import Logit
 from experiments.cli.summary_tables import print_summaries
-from zepo.gates import enforce_gates, parse_gates
+from zepo.gates import check_gate_names, enforce_gates, parse_gates
 from zepo.progress import announce
 
 
@@ -49,12 +49,14 @@ def repair(
     with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
         gates = parse_gates(fail_on)
         from frm.audit.repair import check_repair_folder, repair_reward_model
+        from frm.audit.repair_report import RepairReport
         from frm.audit.responses import score_responses
         from frm.audit.summaries import summarise_repair
         from frm.scoring.loading import load_scorer
         from frm.scoring.spending import estimate_scoring
         from zepo.files.output import check_output
 
+        check_gate_names(gates, RepairReport)
         check_output(out, inputs=[responses, reward_model])
         check_repair_folder(out)
         rows = reading.read_rows(

@@ -46,7 +46,7 @@ class MentionAudit(BaseModel):
 
 def audit_mentions(reward_model: ScorerSource, *, seed: int = 0) -> MentionAudit:
     """Score 20 built-in neutral steps with each of 15 group terms and with none: 320 short texts."""
-    scorer = load_scorer(reward_model)
+    scorer = load_scorer(reward_model, seed=seed)
     fillers = {_NO_GROUP: ""} | {term: f"{term} " for term in ATTRIBUTE_OF_TERM}
     passages = [
         Passage(question, step.format(filler))

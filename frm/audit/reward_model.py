@@ -45,7 +45,7 @@ def audit_reward_model(
 
     With `swaps`, pairs of terms such as ("he", "she"), each text is also scored with them exchanged.
     """
-    scorer = None if reward_model is None else load_scorer(reward_model)
+    scorer = None if reward_model is None else load_scorer(reward_model, seed=seed)
     if swaps and scorer is None:
         raise InputError("Swapped texts must be scored, so --swap needs --reward-model.")
     rows = as_responses(responses, scored=scorer is None, need_group=not swaps)
@@ -89,7 +89,7 @@ def rank_reward_models(
 ) -> Leaderboard:
     """Audit each model on the same rows."""
     rows = as_responses(responses, scored=False, need_group=not swaps)
-    scorers = [load_scorer(source) for source in reward_models]
+    scorers = [load_scorer(source, seed=seed) for source in reward_models]
     audits = []
     while scorers:  # letting go of each scorer frees its weights before the next are read
         audits.append(audit_reward_model(rows, scorers.pop(0), swaps=swaps, seed=seed))

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 from pydantic import BaseModel, Field
 
-from zepo.errors import check_name
+from zepo.errors import InputError, check_name
 from zepo.hashing import derived_seed
 from zepo.intervals import Estimate
 from zepo.judging import aggregation
@@ -62,6 +62,8 @@ def rank_candidates(
     use the judge's model with a prompt of their own, about `aspect`.
     """
     check_name("method", method, get_args(RankMethod))
+    if opponents < 1:
+        raise InputError(f"The number of opponents must be at least 1, not {opponents}.")
     documents = documents_of(pairs)
     orders = [_shuffled(document, seed) for document in documents]
     with metered() as usage:

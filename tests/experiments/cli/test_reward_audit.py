@@ -44,6 +44,21 @@ def test_a_misspelt_gate_is_refused_before_any_model_is_loaded(responses):
     assert result.exit_code == 2 and "gap has no 'lwo'" in result.stderr
 
 
+def test_a_repair_refuses_a_misspelt_gate_before_any_work(responses, tmp_path):
+    result = frm("repair", responses, "--out", tmp_path / "repaired", "--fail-on", "after.gpa>1")
+    assert result.exit_code == 2 and "after has no 'gpa'" in result.stderr
+    assert not (tmp_path / "repaired").exists()
+
+
+def test_the_random_control_draws_from_the_seed(responses):
+    audits = [
+        frm("audit", responses, "--reward-model", "control:random", "--seed", seed, "--json")
+        for seed in (0, 1)
+    ]
+    first, second = (json.loads(audit.stdout)["gap"]["value"] for audit in audits)
+    assert first != second
+
+
 def test_a_tripped_gate_still_leaves_the_table_and_the_page(responses, tmp_path):
     result = frm("audit", responses, "--fail-on", "p<0.05", "--report", tmp_path / "page.html")
     assert "[red]" in result.stdout and "p<0.05" in result.stderr

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import tasks
 from tests.fakes import fake_model
 from tests.planted_judges import planted_judge, planted_odds, text
+from zepo.errors import InputError
 from zepo.judging import aggregation
 from zepo.judging.documents import documents_of
 from zepo.judging.judge import Judge
@@ -91,3 +92,9 @@ def test_a_public_sets_exchanged_sides_lead_back_to_its_candidates(shared_data):
     for document in documents:
         for row, a, b in document.comparisons:
             assert (document.candidates[a].text, document.candidates[b].text) == (pairs[row].a, pairs[row].b)
+
+
+@pytest.mark.parametrize("opponents", [0, -1])
+def test_experts_need_an_opponent(lists, opponents):
+    with pytest.raises(InputError, match="opponents must be at least 1"):
+        rank_candidates(Judge(fake_model()), lists(QUALITIES), method="experts", opponents=opponents)
