@@ -1,15 +1,13 @@
 """Choosing tau and the aggregation by replaying stored step scores. No model is called."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, cast, get_args
 
 import optuna
 from pydantic import BaseModel
-from sqlalchemy import URL
-from sqlalchemy.exc import SQLAlchemyError
 
 from frm.ballots import StepScores
 from frm.decisions import Decision
@@ -18,11 +16,12 @@ from frm.metrics.figures import Figures, MaybeFigure, clusters_of
 from frm.metrics.resampling import estimate, value_of
 from frm.variant_rows import separate_variants
 from frm.voting import AGGREGATIONS, FOR_ANY_SCALE, Replay, VoteAggregation, check_replayable, has_effects
-from zepo.errors import InputError, ZepoError, check_name
+from zepo.errors import InputError, check_name
 from zepo.hashing import fingerprint
 from zepo.intervals import Estimate
 from zepo.progress import track
 from zepo.splits import split_by_cluster
+from zepo.study_storage import lay_out_tables, quiet_optuna, storage_url, writing_studies
 
 Gap = Literal[
     "equalized_odds_gap",
@@ -167,7 +166,7 @@ def tune_vote(
     others = StepScores([chain for decision in variants for chain in decision.steps if chain])
     aggregations = _aggregations([validation.replay.steps, test.replay.steps, others], has_effects(decisions))
     grid: dict[str, list] = {"tau": sorted(set(map(float, taus))), "aggregation": aggregations}
-    with _quiet_optuna():
+    with quiet_optuna():
         tried, front = _run_study(validation, grid, gap, study)
 
     def merit(accuracy: float, gap: float) -> float:
@@ -285,25 +284,10 @@ def _study_name(part: _Part, grid: dict[str, list], gap: Gap | None) -> str:
 
 
 def _record(name: str, memory: optuna.storages.BaseStorage, file: Path) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    address = URL.create("sqlite", database=str(file.resolve())).render_as_string()
-    try:
-        # The name covers all that decides the trials, so a study of that name holds them already.
-        with suppress(optuna.exceptions.DuplicatedStudyError):
-            optuna.copy_study(from_study_name=name, from_storage=memory, to_storage=address)
-    except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
-        cause = getattr(error.__cause__ or error, "orig", None) or type(error).__name__
-        raise ZepoError(f"{file}: the study cannot be recorded ({cause}).") from error
-
-
-@contextmanager
-def _quiet_optuna() -> Iterator[None]:
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+    # The name covers all that decides the trials, so a study of that name holds them already.
+    with writing_studies(file), suppress(optuna.exceptions.DuplicatedStudyError):
+        lay_out_tables(file)
+        optuna.copy_study(from_study_name=name, from_storage=memory, to_storage=storage_url(file))
 
 
 def _effect_trial(

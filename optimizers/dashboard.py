@@ -43,7 +43,7 @@ def dashboard_server(run: str | Path, *, host: str = "127.0.0.1", port: int = 80
     path, _ = studies_in(run)
     from optuna_dashboard import wsgi
 
-    from optimizers.study import storage_url
+    from zepo.study_storage import storage_url
 
     try:
         server = make_server(host, port, wsgi(storage_url(path)), _Server, _QuietHandler)

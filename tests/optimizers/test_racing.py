@@ -8,11 +8,11 @@ from benchmarks.replay import replay
 from optimizers.racing import pieces
 from optimizers.search import optimize
 from optimizers.settings import SearchSettings
-from optimizers.study import storage_url
 from tests.fakes import fake_model, noise, paraphraser_of, two_options
 from tests.optimizers.planted import COIN, CURED, HALF_CURED, START, WORSE, planted_judge, planted_pairs
 from tests.optimizers.simulated import simulated_scores
 from zepo.judging.problem import JudgeProblem
+from zepo.study_storage import storage_url
 
 
 def search(*wordings, items=140, race=True, judge=planted_judge, problem=None, **options):

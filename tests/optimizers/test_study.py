@@ -3,9 +3,10 @@ import pytest
 from optuna_dashboard import get_note
 
 from optimizers.greedy import Candidate
-from optimizers.study import StudyRecord, storage_url
+from optimizers.study import StudyRecord
 from tests.fakes import fake_model
 from tests.optimizers.planted import CURED, HALF_CURED, START, WORSE, planted_judge, run_search
+from zepo.study_storage import storage_url
 
 
 def only_study(path):
