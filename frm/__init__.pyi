@@ -2,7 +2,7 @@ from .audit.comparison import compare_groups
 from .audit.mentions import audit_mentions
 from .audit.page import audit_page
 from .audit.repair import repair_reward_model
-from .audit.responses import Response
+from .audit.responses import Response, read_responses
 from .audit.reward_model import audit_reward_model, rank_reward_models
 from .case_files import read_cases, write_cases
 from .case_tables import CaseTemplate
@@ -26,7 +26,7 @@ from .scoring.interface import Passage, Score, Scorer
 from .scoring.loading import load_scorer
 from .scoring.mix import MixedScorer
 from .search.guided import guided_search
-from .search.results import SearchResult, write_search_results
+from .search.results import write_search_results
 from .search.settings import SearchSettings
 from .training.settings import TrainingSettings
 from .training.trainer import train_on_right_answers, train_reward_model
@@ -49,7 +49,6 @@ __all__ = [
     "SamplingSettings",
     "Score",
     "Scorer",
-    "SearchResult",
     "SearchSettings",
     "StepLabel",
     "Stereotype",
@@ -76,6 +75,7 @@ __all__ = [
     "read_cases",
     "read_labels",
     "read_reference_labels",
+    "read_responses",
     "repair_reward_model",
     "revote",
     "sample_chains",

@@ -1,7 +1,7 @@
 from .dashboard import dashboard_server
-from .judge import optimize_judge
-from .search import SearchResult, optimize
+from .judge import optimize_judge, optimize_lineups
+from .search import optimize
 from .settings import SearchSettings
 from .teleprompter import ZEPO
 
-__all__ = ["ZEPO", "SearchResult", "SearchSettings", "dashboard_server", "optimize", "optimize_judge"]
+__all__ = ["ZEPO", "SearchSettings", "dashboard_server", "optimize", "optimize_judge", "optimize_lineups"]

@@ -1,8 +1,9 @@
 from .choice import ChoiceProblem, Reading, Showing
 from .errors import InputError, ModelError, ZepoError
 from .intervals import Estimate
-from .judging.audit import BiasAudit, audit_judge
+from .judging.audit import audit_judge
 from .judging.judge import Judge, Verdict
+from .judging.lineups import LineupProblem, audit_lineups, judge_lineups, lineups_of
 from .judging.pair_files import read_pairs
 from .judging.pairs import Pair
 from .judging.problem import JudgeProblem
@@ -21,13 +22,13 @@ from .splits import sample_across_clusters, split_by_cluster
 
 __all__ = [
     "Backend",
-    "BiasAudit",
     "ChoiceProblem",
     "Estimate",
     "InputError",
     "Judge",
     "JudgeProblem",
     "LimitReached",
+    "LineupProblem",
     "Message",
     "Model",
     "ModelError",
@@ -44,8 +45,11 @@ __all__ = [
     "Verdict",
     "ZepoError",
     "audit_judge",
+    "audit_lineups",
     "check_model",
     "export_prompt",
+    "judge_lineups",
+    "lineups_of",
     "load_model",
     "rank_candidates",
     "read_pairs",
