@@ -6,18 +6,15 @@ from optimizers.paraphrase_checks import free_part
 from optimizers.settings import SearchSettings
 from tests.fakes import fake_model, noise, paraphraser_of, two_options
 from tests.planted_judges import FAIR, START, planted_judge, planted_odds, planted_pairs, text
-from zepo import intervals, objectives
+from zepo import objectives
 from zepo.errors import InputError
 from zepo.judging.judge import Judge
 from zepo.judging.problem import JUDGE_TEMPLATE, JudgeProblem
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 OTHER = "Read the two responses and choose the one with better overall quality."
 PAIRS = planted_pairs(30, 2)
-
-
-@pytest.fixture(autouse=True)
-def _few_resamples(monkeypatch):
-    monkeypatch.setattr(intervals, "RESAMPLES", 60)
 
 
 def search(judge, *wordings, **options):

@@ -18,6 +18,8 @@ from tests.optimizers.planted import (
 from zepo.errors import InputError, ModelError
 from zepo.prompts.artifact import PromptArtifact
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_search_removes_a_planted_slot_bias(seed):

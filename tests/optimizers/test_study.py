@@ -8,6 +8,8 @@ from tests.fakes import fake_model
 from tests.optimizers.planted import CURED, HALF_CURED, START, WORSE, planted_judge, run_search
 from zepo.study_storage import storage_url
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 
 def only_study(path):
     (name,) = optuna.get_all_study_names(storage_url(path))
