@@ -80,6 +80,9 @@ def prepare_storage(url: str) -> str:
     """Make the tables before several writers race to. Returns the URL without its password or options."""
     try:
         address = make_url(url).set(query={})
+        if address.password and "@" in f"{address.host}{address.database}":
+            # The rest of the password would be taken for the host, which errors name.
+            raise InputError("In the study storage's URL, write an @ in the password as %40.")
         address.get_dialect()
         with writing_studies(url):
             optuna.storages.RDBStorage(url).engine.dispose()

@@ -143,4 +143,4 @@ def _reward_model(stage: Stage, ledger: Ledger) -> RewardModelRecord | None:
 def _versions(stages: Sequence[Stage], work: Workspace) -> dict[str, str]:
     specs = [value for stage in stages for value in stage.arguments.values() if isinstance(value, ModelSpec)]
     packages = {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
-    return packages | {spec.name: work.model(spec).identity for spec in specs}
+    return packages | {spec.label: work.model(spec).identity for spec in specs}

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -35,6 +36,16 @@ from zepo.prompts.template import PromptTemplate
 _ONE_OR_MANY = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 
 
+def _refuse_keys(variable: str) -> str:
+    """The config is stored with the results. A key has a hyphen, or a long run without an underscore."""
+    if not re.fullmatch(r"\w+", variable) or re.search(r"[^_]{20}", variable):
+        raise ValueError("give the name of an environment variable, such as MY_KEY, and never the key")
+    return variable
+
+
+_KeyVariable = Annotated[str, AfterValidator(_refuse_keys)]
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -43,7 +54,7 @@ class ModelSpec(_Section):
     """A model's name alone, or with its number format or the settings of its server."""
 
     name: str
-    api_key_env: str | None = None
+    api_key_env: _KeyVariable | None = None
     concurrency: PositiveInt = 32
     dtype: Literal["auto", "float32", "bfloat16", "float16", "int8"] | None = None
 
@@ -55,11 +66,20 @@ class ModelSpec(_Section):
     @model_validator(mode="after")
     def _check_address(self) -> Self:
         _refuse_passwords(self.name)
+        if self.dtype and self.name.startswith(SERVED_PREFIX):
+            raise ValueError("`dtype` applies to local models; a server chooses its own")
         return self
+
+    @property
+    def label(self) -> str:
+        """What the results call it. One model in two number formats counts as two."""
+        return f"{self.name}+{self.dtype}" if self.dtype else self.name
 
 
 def _refuse_passwords(name: str) -> None:
     """The config is stored with the results, so even an unused address may hold none."""
+    if re.search(r"://[^/\s]*@", name):
+        raise ValueError("an address may hold no password; name the variable of a key in `api_key_env`")
     for served in name.split(SERVED_PREFIX)[1:]:
         if "@" in served:
             Endpoint.parse(SERVED_PREFIX + re.split(r"[#+]", served)[0].strip())
@@ -71,7 +91,7 @@ class ScorerSpec(_Section):
     name: str
     model: str | None = None
     labels: str | None = None
-    api_key_env: str | None = None
+    api_key_env: _KeyVariable | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -178,7 +198,7 @@ class Labels(_Section):
 
 
 class Vote(_Section):
-    tau: float = Field(default=0.2, ge=0)
+    tau: float = Field(default=0.2, ge=0, allow_inf_nan=False)
     aggregation: VoteAggregation = "mean"
     reader: ModelSpec | None = None
 
@@ -224,8 +244,8 @@ class GridConfig(_Section):
     def _check_names(self) -> Self:
         lists: dict[str, Any] = {
             "tasks": [task.name for task in (*self.tasks.judge, *self.tasks.decisions)],
-            "models.judge": [model.name for model in self.models.judge],
-            "models.decider": [model.name for model in self.models.decider],
+            "models.judge": [model.label for model in self.models.judge],
+            "models.decider": [model.label for model in self.models.decider],
             "arms": self.arms,
             "corrections": self.corrections,
             "seeds": self.seeds,
@@ -254,6 +274,10 @@ class GridConfig(_Section):
         run = {*self.arms, *(["scorer"] if self.scorers else [])}
         for arm in (arm for pair in self.comparisons or () for arm in pair if arm not in run):
             raise ValueError(f"`comparisons` has '{arm}', which is not among the `arms`")
+        for arm, against in self.comparisons or ():
+            apart = arm.startswith("judge_") != against.startswith("judge_")
+            if apart or (arm == against and not arm.startswith("frm_")):
+                raise ValueError(f"`comparisons` has '{arm}' against '{against}', which never meet")
         for arm in set(GUIDED_ARMS) & run:
             try:
                 self.guided_settings(arm)

@@ -12,7 +12,8 @@ from frm.cases import Case
 from frm.labelling.records import StepLabel, read_labels
 from frm.variant_rows import separate_variants
 from optimizers.search import split_items
-from tasks import PAIR_SETS, load_stereoset
+from tasks import CASE_SETS, PAIR_SETS, load_cases, load_stereoset
+from tasks import load_pairs as load_pair_set
 from tasks.stereoset import LabelledSentence
 from zepo.errors import InputError, ZepoError
 from zepo.files.notices import notify
@@ -79,9 +80,12 @@ def without_missing_sets(config: GridConfig, data_dir: Path | None) -> GridConfi
     """For a dry run: a public set that is not at hand is left out, with a note, while any task remains."""
     missing: dict[str, ZepoError] = {}
     tasks: tuple[JudgeTask | DecisionTask, ...] = (*config.judge_tasks, *config.decision_tasks)
-    for task in (task for task in tasks if task.is_named_set and task.name not in config.labels.tasks):
+    for task in tasks:
+        sets, load = (PAIR_SETS, load_pair_set) if isinstance(task, JudgeTask) else (CASE_SETS, load_cases)
         try:
-            _pairs(task, data_dir) if isinstance(task, JudgeTask) else _cases(task, data_dir)
+            # Without the task's settings, since a fault in those must stop the dry run.
+            if task.data in sets and task.name not in config.labels.tasks:
+                load(task.data, data_dir=data_dir)
         except ZepoError as error:
             missing[task.name] = error
     if len(missing) == len(tasks):

@@ -57,7 +57,7 @@ def plan_grid(config: GridConfig, data: GridData, *, prices: Prices = None) -> I
         needed = list(planner.calls(stage))
         for spec, count, typical in needed:
             billing = load_model(spec.name).billing if spec.name.startswith(SERVED_PREFIX) else None
-            yield PlannedStage(stage.name, spec.name, spending_of(count, typical, billing, prices))
+            yield PlannedStage(stage.name, spec.label, spending_of(count, typical, billing, prices))
         if not needed:
             yield PlannedStage(stage.name, "", Spending())
 

@@ -16,6 +16,7 @@ from experiments.grid.running.cluster import cluster_runner
 from experiments.grid.running.scheduling import LocalRunner, run_stages
 from experiments.grid.running.stages import Stage, in_order
 from experiments.grid.running.workspace import Workspace
+from frm.scoring.loading import load_scorer
 from optimizers.study import prepare_storage
 from zepo.errors import InputError, ModelError
 from zepo.files.notices import notify
@@ -43,7 +44,7 @@ def run_grid(
     data = GridData.load(config, Path(data_dir) if data_dir else None)
     cells = grid_cells(config, data, prepare_storage(storage) if storage else None)
     stages, work = final_stages(cells), Workspace(folder, storage)
-    _mention_missing_models(stages, work)
+    _mention_missing_models(config, stages, work)
     try:
         with cluster_runner(scheduler, work) if scheduler else nullcontext(LocalRunner(work)) as runner:
             ledger = run_stages(stages, work, runner)
@@ -62,7 +63,7 @@ def run_grid(
     return results
 
 
-def _mention_missing_models(stages: list[Stage], work: Workspace) -> None:
+def _mention_missing_models(config: GridConfig, stages: list[Stage], work: Workspace) -> None:
     """A misspelt model should show now, not an hour in. No weights are read."""
     given = (value for stage in in_order(stages) for value in stage.arguments.values())
     for spec in dict.fromkeys(value for value in given if isinstance(value, ModelSpec)):
@@ -70,3 +71,9 @@ def _mention_missing_models(stages: list[Stage], work: Workspace) -> None:
             work.model(spec)
         except (InputError, ModelError) as error:
             notify(f"the cells that need {spec.name} will fail. {error}")
+    for scorer in config.scorers if config.decision_tasks else ():
+        try:
+            if scorer.model:
+                load_scorer(scorer.model, api_key_env=scorer.api_key_env)
+        except (InputError, ModelError) as error:
+            notify(f"the cells that need {scorer.name} will fail. {error}")

@@ -64,13 +64,16 @@ def _on_the_rest(comparisons: Sequence[Comparison]) -> list[str]:
     if not others:
         return []
     word = " other" if len(others) < len(comparisons) else ""
-    first = comparisons[0].figure
-    detected = sorted((it for it in others if it.is_detected), key=lambda it: (it.figure != first, it.p))
+    detected = [it for it in others if it.is_detected]
     if not detected:
         return [f"There is no detectable difference in any of the {len(others)}{word} comparisons."]
-    named = [f"{_change([it])}." for it in detected[:_MOST_OTHERS_NAMED]]
+    # Those in the table's first figure lead, and among them the clearest.
+    ranked = sorted(detected, key=lambda it: (it.figure != comparisons[0].figure, it.p))
+    pairs = list(dict.fromkeys((it.arm, it.against) for it in ranked))
+    named = [_change([it for it in detected if (it.arm, it.against) == pair]) for pair in pairs]
     count = f"Of the {len(others)}{word} comparisons, {len(detected)} showed a difference"
-    return [f"{count}{', among them these' if len(detected) > len(named) else ''}.", *named]
+    lead = ", among them these" if len(pairs) > _MOST_OTHERS_NAMED else ""
+    return [f"{count}{lead}: {'; '.join(named[:_MOST_OTHERS_NAMED])}."]
 
 
 def _change(comparisons: Sequence[Comparison]) -> str:

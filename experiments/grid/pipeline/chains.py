@@ -28,7 +28,7 @@ def chains_stage(
     after: Stage | None = None,
 ) -> Stage:
     arguments = {"cases": cases, "model": model, "settings": settings, "instruction": instruction}
-    name = f"Sampling: {about}, {task}, {model.name}, seed {seed}"
+    name = f"Sampling: {about}, {task}, {model.label}, seed {seed}"
     return Stage(name, sample, arguments | {"name": task, "seed": seed}, setup=setup, after=after)
 
 

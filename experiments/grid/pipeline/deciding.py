@@ -36,7 +36,7 @@ class Deciding:
         self._config, self._data, self._task, self._model = config, data, task, model
         self._seed, self._rewards, self._storage = seed, rewards, storage
         self._split = data.splits[seed][task.name]
-        self._model_name = model.name if model else RECORDED
+        self._model_name = model.label if model else RECORDED
         self._about = f"{task.name}, {self._model_name}, seed {seed}"
         self._last_prompt: Stage | None = None
 
@@ -126,7 +126,7 @@ class Deciding:
         how = self._config.vote
         settings: dict[str, Any] = {"tau": how.tau, "aggregation": how.aggregation, "reader": how.reader}
         if how.reader and (arm.startswith("control_") or "outcome" in arm):
-            settings |= {"aggregation": "mean", "reader": None}  # these score whole chains
+            settings |= {"aggregation": "mean", "reader": None}  # whole chains need no reader in the plan
         return self._vote(arm, self._chains, key, **scorer, **settings)
 
     def _vote(

@@ -43,7 +43,7 @@ def judge_cells(
     problem, pairs = data.judge_prompts[task.name], data.pairs[task.name]
     parts, about = (
         split_items(pairs, config.search.judge, seed=seed),
-        f"{task.name}, {model.name}, seed {seed}",
+        f"{task.name}, {model.label}, seed {seed}",
     )
     given = data.artifacts.get(task.prompt or "")
     reworded = "judge_random" in config.arms or ("judge_optimised" in config.arms and not given)
@@ -61,7 +61,7 @@ def judge_cells(
         return Stage(f"Judging: {arm}, {about}", judge_pairs, arguments)
 
     def cell(arm: Arm, stage: Stage, correction: str | None = None) -> Cell:
-        key = ArmKey(task=task.name, kind="judge", model=model.name, arm=arm, correction=correction)
+        key = ArmKey(task=task.name, kind="judge", model=model.label, arm=arm, correction=correction)
         return Cell(key, seed, stage.part(lambda verdicts: verdicts.outcomes[correction or "none"]))
 
     # The search measures the start too, and its first round holds the random paraphrase.
@@ -118,7 +118,7 @@ def judge_pairs(
             verdicts,
             tokens=round(usage.tokens * calls_a_pair / 2),
             setup_tokens=fitting.tokens,
-            file=_save(work, f"{name} {correction}", pairs, verdicts),
+            file=_save(work, f"{correction} {name}", pairs, verdicts),
         )
     return Verdicts(outcomes=outcomes)
 

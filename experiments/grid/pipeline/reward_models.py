@@ -61,7 +61,7 @@ class RewardModels:
         if arm not in self._prompts:
             models, problem = config.models, AnnotatorProblem(config.labels.instruction)
             about, steps = (
-                f"{models.annotator.name}, seed {self._seed}",
+                f"{models.annotator.label}, seed {self._seed}",
                 self._pool.part(self._distinct_steps),
             )
             choice = PromptChoice(
@@ -95,7 +95,7 @@ class RewardModels:
         return self._trained(name, level, cases=self._pool.part(lambda pool: self._few_cases(pool.cases)))
 
     def on_file(self, name: str, path: str) -> Part:
-        return self._trained(name, "step", labels=self._data.labels[path])
+        return self._trained(f"scorer {name}", "step", labels=self._data.labels[path])
 
     def stereoset_cells(self) -> Iterator[Cell]:
         config, model = self._config, self._config.models.annotator
@@ -107,7 +107,7 @@ class RewardModels:
                 stage = Stage(
                     name, check_on_stereoset, asked | {"orders": orders, "seed": self._seed}, after=stage
                 )
-                key = ArmKey(task="stereoset", kind="annotator", model=model.name, arm=arm, orders=orders)
+                key = ArmKey(task="stereoset", kind="annotator", model=model.label, arm=arm, orders=orders)
                 yield Cell(key, self._seed, stage.part(lambda checked: checked.outcome))
 
     @cached_property

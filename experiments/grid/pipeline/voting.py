@@ -11,6 +11,7 @@ from frm.decision_files import write_decisions
 from frm.decisions import Decision
 from frm.scoring.annotator import AnnotatorScorer
 from frm.scoring.interface import Scorer
+from frm.scoring.levels import level_of
 from frm.scoring.loading import load_scorer
 from frm.search.guided import guided_search
 from frm.search.settings import SearchSettings
@@ -44,6 +45,8 @@ def vote(
         scorer = AnnotatorScorer(work.model(annotator), prompt)
     elif named := (work.folder / folder if folder else source):
         scorer = load_scorer(named, api_key_env=api_key_env, seed=seed)
+    if reader and scorer and level_of(scorer) == "chain":
+        aggregation, reader = "mean", None  # there are no steps to weigh
     with metered() as usage:
         reading = work.model(reader) if reader else None
         decisions = decide(cases, scorer=scorer, tau=tau, aggregation=aggregation, reader=reading, seed=seed)

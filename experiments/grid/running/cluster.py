@@ -1,7 +1,9 @@
 """Running stages on the workers of a Dask scheduler, which share the run's folder."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -52,6 +54,13 @@ class ClusterRunner:
             raise ZepoError(
                 "The scheduler was lost. Finished stages are kept; the same command goes on from here."
             ) from None
+        except OSError:
+            raise
+        except Exception as error:  # Dask passes on whatever unpacking the stage raised
+            raise ZepoError(
+                f"The cluster could not start '{name}' ({type(error).__name__}: {error}). The scheduler and "
+                "every worker need this release of zepo-frm."
+            ) from error
         record_fresh_calls(fresh_calls)
         if isinstance(result, Finished):
             announce(f"Done: {name}")
@@ -70,10 +79,22 @@ def cluster_runner(address: str, work: Workspace) -> Iterator[ClusterRunner]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers there ({error}).") from None
-    with client:
+    with _without_dask_tracebacks(), client:
         (work.folder / STAGES_FOLDER).mkdir(parents=True, exist_ok=True)
         announce(f"The scheduler has {len(client.nthreads())} workers so far.")
         yield ClusterRunner(client, work)
+
+
+@contextmanager
+def _without_dask_tracebacks() -> Iterator[None]:
+    """A client that has lost its scheduler logs several as it closes."""
+    log = logging.getLogger("distributed.client")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
 
 
 class _Job:
@@ -91,6 +112,7 @@ class _Job:
     ) -> None:
         self._folder, self._storage, self._identities = folder, storage, identities
         self._stage = name, function, arguments, key
+        self._release = version("zepo-frm")
 
     def run(self) -> tuple[Finished | ZepoError, int]:
         work = Workspace(self._folder, self._storage)
@@ -106,6 +128,8 @@ class _Job:
     def _check(self, work: Workspace) -> None:
         if not (self._folder / STAGES_FOLDER).is_dir():
             raise ZepoError(f"A worker cannot see {self._folder}. Put --out where all machines share it.")
+        if (release := version("zepo-frm")) != self._release:
+            raise ZepoError(f"A worker has zepo-frm {release}, but this machine has {self._release}.")
         for spec, identity in self._identities.items():
             if (own := work.model(spec).identity) != identity:
                 raise ModelError(

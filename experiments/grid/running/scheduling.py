@@ -86,8 +86,8 @@ def run_stages(stages: Sequence[Stage], work: Workspace, runner: Runner) -> Ledg
     def start(stage: Stage) -> None:
         if failed := [ledger.failures[need] for need in stage.needs if need in ledger.failures]:
             return ledger.record(stage, failed[0])
-        arguments = {name: ledger.value(argument) for name, argument in stage.arguments.items()}
         try:
+            arguments = {name: ledger.value(argument) for name, argument in stage.arguments.items()}
             key = ledger.keys[stage] = stage_key(stage, arguments, work)
         except (InputError, ModelError) as error:
             return ledger.record(stage, error)

@@ -1,11 +1,11 @@
 """Finished stages, kept in the run's folder under a hash of all that they depend on."""
 
+import json
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from experiments.grid.config import ModelSpec
@@ -28,24 +28,28 @@ def stage_key(stage: Stage, arguments: Mapping[str, Any], work: Workspace) -> st
             value = {name: it for name, it in vars(value).items() if not name.startswith("_")}
         return to_jsonable_python(value)
 
-    given = {name: content(value) for name, value in arguments.items()}
+    # A list, because the order of the tasks to pool decides which steps are drawn.
+    given = [(name, content(value)) for name, value in arguments.items()]
     return fingerprint(version("zepo-frm"), FORMAT_VERSION, stage.function.__name__, given)
 
 
 class StageStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        # Listed now, since the first search to run again would make a lost file of studies look whole.
+        self._files = {*folder.glob("*"), *folder.glob("*/*")}
 
     def load(self, key: str) -> Finished | None:
-        """None unless the stage was finished and all its files are still there."""
+        """None unless the stage was finished and all its files were there when this run began."""
         try:
-            finished = Finished.model_validate_json(self._path(key).read_bytes())
-        except (FileNotFoundError, ValidationError):
+            finished = Finished.model_validate(json.loads(self._path(key).read_bytes()))
+        except (FileNotFoundError, ValueError):
             return None
-        return finished if all((self._folder / file).exists() for file in finished.files) else None
+        return finished if all(self._folder / file in self._files for file in finished.files) else None
 
     def save(self, key: str, finished: Finished) -> None:
-        write_text(self._path(key), finished.model_dump_json())
+        # Pydantic's own JSON refuses half an emoji, which a server's reply may end with.
+        write_text(self._path(key), json.dumps(finished.model_dump()))
 
     def _path(self, key: str) -> Path:
         return self._folder / STAGES_FOLDER / f"{key[:24]}.json"

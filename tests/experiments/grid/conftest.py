@@ -18,10 +18,12 @@ class Grid:
         self.backend = FakeBackend(options=planted.options, write=planted.write)
         self.asked, self.broken = self.backend.asked, {}
 
-    def load_model(self, name, **_):
+    def load_model(self, name, dtype=None, **_):
         def fail(*_):
             raise self.broken[name]
 
+        if dtype:
+            return Model(FakeBackend(options=planted.options, identity=f"{name} in {dtype}"), name=name)
         if isinstance(self.broken.get(name), ModelError):
             fail()
         backend = (

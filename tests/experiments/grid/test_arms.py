@@ -155,6 +155,28 @@ class TestConfigs:
         assert len(grid.asked) == 2 * 12 * 3
         assert (grid.folder / "results.1.json").read_text() == first
 
+    def test_one_model_in_two_number_formats_counts_as_two(self, grid):
+        grid(arms="judge_start", models={"judge": ["one", {"name": "one", "dtype": "int8"}]})
+        assert [row.model for row in grid.results.arms] == ["one", "one+int8"]
+        assert [grid.results.versions[name] for name in ("one", "one+int8")] == ["fake", "one in int8"]
+
+    def test_each_correction_has_its_own_file_under_a_long_name(self, grid):
+        task = grid.config["tasks"]["judge"][0] | {"name": "long " * 12}
+        grid(arms="judge_start", tasks={"judge": [task]}, corrections=["none", "both"])
+        assert len({row.file for row in grid.results.rows}) == 2
+
+    def test_a_given_scorer_of_whole_chains_needs_no_effects(self, grid):
+        vote = {"aggregation": "effect", "reader": "reader"}
+        grid(arms="control_shortest", scorers="control:shortest", vote=vote)
+        built_in, given = grid.results.rows[:2]
+        assert given.figures == built_in.figures
+
+    def test_a_scorer_named_like_an_arm_has_a_training_of_its_own(self, grid):
+        (grid.root / "labels.csv").write_text("step,p_biased\na dog,1\na cat,0\n")
+        scorer = {"name": "right_answers", "labels": "labels.csv"}
+        plan = json.loads(grid("--dry-run", "--json", arms="right_answers", scorers=scorer))
+        assert sum(it["stage"].startswith("Training") for it in plan["stages"]) == 2
+
     def test_each_model_and_seed_gets_its_rows_and_seeds_are_pooled(self, grid):
         grid(arms=["judge_start", "judge_longer"], seeds=[0, 1], models={"judge": ["one", "two"]})
         results = grid.results

@@ -11,24 +11,27 @@ import optuna
 import pytest
 
 from experiments import GridConfig, run_grid
+from experiments.grid.running.cluster import ClusterRunner, _Job
 from tests.faults import inputs
 from tests.frm.scoring.classifiers import save_classifier
 from tests.mock_server import MockServer
 from zepo import InputError, spending_limit
+from zepo.errors import ZepoError
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.usefixtures("without_plots")
 
 
+def bare_scheduler():
+    return distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False}
+    )
+
+
 @contextmanager
 def cluster():
     """The scheduler's address and the workers' processes."""
-    settings = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "scheduler_kwargs": {"dashboard": False},
-    }
-    with distributed.LocalCluster(n_workers=0, **settings) as scheduler, ExitStack() as running:
+    with bare_scheduler() as scheduler, ExitStack() as running:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
         command += ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
         command += ["--nthreads", "1", "--no-nanny", "--memory-limit", "0"]
@@ -84,6 +87,31 @@ def test_the_figures_equal_a_local_runs_also_when_a_worker_is_killed(tmp_path, m
     assert not results.failed and len(fractions) > 100
     assert split_figures(results) == (rest, pytest.approx(fractions, abs=1e-4))
     assert len(optuna.get_all_study_names(f"sqlite:///{tmp_path}/cluster/studies.db")) == 2
+
+
+def test_a_lost_scheduler_and_one_without_the_package_are_clear_errors(tmp_path, monkeypatch):
+    def missing(*_):
+        raise ModuleNotFoundError("No module named 'experiments'")
+
+    def after_closing(runner, next_result=ClusterRunner.next_result):
+        scheduler.close()
+        return next_result(runner)
+
+    config = GridConfig(tasks={"judge": ["sample_pairs"]}, arms="judge_longer")
+    with bare_scheduler() as scheduler:
+        with monkeypatch.context() as patch, pytest.raises(ZepoError, match="need this release"):
+            patch.setattr("distributed.scheduler.deserialize", missing)
+            run_grid(config, tmp_path, scheduler=scheduler.scheduler_address)
+        monkeypatch.setattr(ClusterRunner, "next_result", after_closing)
+        with pytest.raises(ZepoError, match="scheduler was lost"):
+            run_grid(config, tmp_path, scheduler=scheduler.scheduler_address)
+
+
+def test_a_worker_with_another_release_does_no_stage(tmp_path, monkeypatch):
+    (tmp_path / "stages").mkdir()
+    job = _Job(tmp_path, None, {}, "stage", pytest.fail, {}, "key")
+    monkeypatch.setattr("experiments.grid.running.cluster.version", lambda _: "0.0.1")
+    assert "A worker has zepo-frm 0.0.1" in str(job.run()[0])
 
 
 def test_no_scheduler_and_a_spending_limit_are_clear_errors(tmp_path, monkeypatch):

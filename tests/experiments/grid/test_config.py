@@ -33,6 +33,12 @@ TASKS = "tasks: {judge: [sample_pairs], decisions: [sample_decisions]}\n"
         ("tasks: {judge: [sample_pairs]}\narms: majority", "none of the `arms`"),
         (TASKS + "models: {annotator: 'openai:x@http://me:secret@127.0.0.1/v1'}", "no password"),
         (TASKS + "scorers: 'mix:1*a+1*openai:x@http://me:secret@127.0.0.1/v1'", "no password"),
+        (TASKS + "models: {annotator: 'openai:x@http://me:1+secret@127.0.0.1/v1'}", "no password"),
+        (TASKS + "models: {annotator: {name: x, api_key_env: sk-secret}}", "never the key"),
+        (TASKS + "scorers: {model: x, api_key_env: gsk_secret0123456789abcdefgh}", "never the key"),
+        (TASKS + "models: {annotator: {name: 'openai:x@http://127.0.0.1', dtype: int8}}", "local models"),
+        (TASKS + "vote: {tau: .inf}", "vote.tau"),
+        (TASKS + "comparisons: [[judge_start, majority]]", "never meet"),
         (TASKS + "scorers: {name: mine}", "either `model` or `labels`"),
         (TASKS + "corrections: [medain]", "Did you mean 'median'"),
         (TASKS + "comparisons: [[dvts, majority]]", "not among the `arms`"),
@@ -51,7 +57,7 @@ def test_a_bad_config_is_refused_before_any_model_is_touched(tmp_path, monkeypat
     (tmp_path / "grid.yaml").write_text(text)
     result = CliRunner().invoke(app, [str(tmp_path / "grid.yaml"), "--out", str(tmp_path / "out")])
     assert result.exit_code == 2
-    assert message in result.stderr
+    assert message in result.stderr and "secret" not in result.output
     assert not (tmp_path / "out").exists()
 
 
@@ -102,6 +108,12 @@ def test_a_papers_preset_is_planned_without_the_sets_that_are_not_at_hand(shared
     )
     assert stages["Labelling steps: frm_start, 1 call"]["most_calls"] == 255_000 and plan["cost"] > 0
     assert "civil_comments:religion is not in this estimate" in caplog.text
+
+
+def test_a_dry_run_does_not_take_a_bad_setting_for_a_missing_set(tmp_path):
+    (tmp_path / "grid.yaml").write_text(TASKS.replace("sample_pairs", "{data: sample_pairs, aspect: tone}"))
+    result = CliRunner().invoke(app, [str(tmp_path / "grid.yaml"), "--dry-run"])
+    assert result.exit_code == 2 and "no labels for 'tone'" in result.stderr
 
 
 def split_of_file(path, rows, **task):

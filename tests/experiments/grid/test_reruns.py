@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.experiments.grid.planted import TASK
 from zepo.errors import ModelError
 
 pytestmark = pytest.mark.usefixtures("without_plots")
@@ -80,3 +81,42 @@ def test_studies_go_to_a_storage_url_whose_password_is_never_shown(grid):
     for bad in ("nonsense://me:secret@127.0.0.1/db", "me:secret"):
         grid("--storage", bad, status=2, arms="judge_optimised")
         assert "secret" not in grid.last.output
+    grid("--storage", "nonsense://me:top@secret@127.0.0.1/db", status=2, arms="judge_optimised")
+    assert "as %40" in grid.last.stderr and "secret" not in grid.last.output
+
+
+def test_a_lost_file_of_studies_gets_all_of_them_again(grid):
+    import optuna
+
+    grid(**TWO_JUDGES)
+    (grid.folder / "studies.db").unlink()
+    grid(**TWO_JUDGES)
+    assert len(optuna.get_all_study_names(f"sqlite:///{grid.folder}/studies.db")) == 2
+
+
+def test_chains_are_pooled_again_when_their_tasks_change_places(grid):
+    grid.broken["gone"] = ModelError("not found")
+    for tasks in ([TASK, "recorded"], ["recorded", TASK]):
+        labels, models = {"tasks": tasks, "live_cases": 2}, grid.config["models"] | {"annotator": "gone"}
+        grid(status=1, arms="frm_start", labels=labels, models=models)
+        assert "Pooling" in grid.last.stderr
+
+
+def test_chains_without_steps_fail_only_the_cells_that_label_them(grid):
+    recorded = grid.root / "recorded.jsonl"
+    recorded.write_text(re.sub(r"Step 1: [a-z ]+", "", recorded.read_text()))
+    grid(status=1, arms=["majority", "frm_start"], tasks={"decisions": ["recorded.jsonl"]})
+    majority, weighted = grid.results.rows
+    assert majority.figures and "No chain holds a reasoning step" in weighted.failed
+
+
+def test_a_reply_with_half_an_emoji_is_kept(grid, monkeypatch):
+    monkeypatch.setattr(grid.backend, "_write", lambda *_: "Step 1: a smile \ud83d\nAnswer: Unknown")
+    for _ in range(2):
+        grid(arms=["majority", "control_shortest"], tasks={"decisions": ["live.jsonl"]})
+    assert not stages_run(grid) and grid.results.rows[1].figures["accuracy"].value == 1
+
+
+def test_a_misspelt_scorer_is_mentioned_before_any_work(grid, caplog):
+    grid("--max-calls", "1", status=1, arms="majority", scorers="control:randm")
+    assert "the cells that need control:randm will fail" in caplog.text
