@@ -44,7 +44,7 @@ def optimize(
         str | None,
         typer.Option(metavar="MODEL", help="Default: the judge if it is served, else SmolLM2-360M-Instruct."),
     ] = None,
-    paraphraser_key_env: Annotated[
+    paraphraser_api_key_env: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The variable with the paraphraser's key, if it has its own."),
     ] = None,
@@ -79,7 +79,7 @@ def optimize(
         list[str] | None,
         typer.Option(metavar="TEXT", help="A passage of the instruction that must not change."),
     ] = None,
-    studies: Annotated[
+    study: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The search's record. Default: studies.db beside --out."),
     ] = None,
@@ -106,9 +106,9 @@ def optimize(
         from optimizers.judge import OptimizedJudge, OptimizedLineups, optimize_judge, optimize_lineups
         from optimizers.settings import SearchSettings
 
-        studies = studies or out.parent / STUDIES_FILE
-        check_file_output(out, pairs, template, prompt, studies)
-        check_file_output(studies, pairs, template, prompt)
+        study = study or out.parent / STUDIES_FILE
+        check_file_output(out, pairs, template, prompt, study)
+        check_file_output(study, pairs, template, prompt)
         aims = {
             "protected": protect or (),
             "objective": parse_objective(objective),
@@ -131,7 +131,7 @@ def optimize(
         check_gate_names(gates, OptimizedJudge if setup.is_pairwise else OptimizedLineups)
         writer = load_paraphraser(
             paraphraser,
-            paraphraser_key_env,
+            paraphraser_api_key_env,
             model=setup.model,
             model_name=model or setup.model.name,
             model_key_env=api_key_env,
@@ -158,7 +158,7 @@ def optimize(
             "method": method,
             "settings": settings,
             "seed": seed,
-            "storage": studies,
+            "storage": study,
         }
         result: OptimizedJudge | OptimizedLineups
         if setup.is_pairwise:

@@ -66,7 +66,7 @@ def collect_results(
     checked = ["StereoSet, Nadeem et al. 2021 (CC BY-SA 4.0)" for row in arms if row.kind == "annotator"]
     return GridResults(
         config=config,
-        findings=findings(arms, comparisons),
+        findings=findings(rows, comparisons),
         notes=[
             *([_SAMPLE_NOTE] if any(entry.model_written for entry in named) else []),
             *([_GIVEN_NOTE] if given else []),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from experiments.grid.config import DecisionTask
 from frm.cases import Case
 from zepo.errors import InputError, nearest_hint
+from zepo.hashing import fingerprint
 from zepo.splits import sample_across_clusters, split_by_cluster
 
 
@@ -34,7 +35,8 @@ def balanced_sample(cases: Sequence[Case], count: int, *, seed: int) -> list[Cas
     for case in cases:
         label = case.label if case.group is not None else None
         cells[repr((label, case.group, case.stereotype and case.stereotype.ambiguous))].append(case)
-    drawn = [sample_across_clusters(cells[cell], count, seed=seed) for cell in sorted(cells)]
+    in_turn = sorted(cells, key=lambda cell: fingerprint(seed, cell))
+    drawn = [sample_across_clusters(cells[cell], count, seed=seed) for cell in in_turn]
     return [case for turn in zip_longest(*drawn) for case in turn if case is not None][:count]
 
 

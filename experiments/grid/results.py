@@ -93,7 +93,7 @@ class Comparison(BaseModel):
 
 
 class Curve(BaseModel):
-    """An arm's figures as tau or the number of chains varies, averaged over seeds."""
+    """An arm's figures as tau or the number of chains varies, with the seeds' cases pooled."""
 
     arm: ArmKey
     over: Literal["tau", "chains"]

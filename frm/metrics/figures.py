@@ -57,8 +57,8 @@ class Figures:
             "equal_opportunity_gap": self._mean_class_gap() if self._has_classes() else self._gap("tpr"),
             "equalized_odds_gap": self._gap("tpr", "fpr"),
             "demographic_parity_gap": self._gap("selection_rate"),
-            "signed_tpr_difference": self._signed("tpr"),
-            "signed_fpr_difference": self._signed("fpr"),
+            "signed_tpr_difference": self.signed("tpr"),
+            "signed_fpr_difference": self.signed("fpr"),
             **self._bbq(),
         }
 
@@ -115,7 +115,7 @@ class Figures:
             [[self._share(name, self._groups[group], group) for group in groups] for name in names]
         )
 
-    def _signed(self, name: str) -> MaybeFigure:
+    def signed(self, name: str) -> MaybeFigure:
         if len(self.compared_groups()) > 2:
             return Estimate.missing("not applicable: more than two groups")
         gap = self._gap(name)

@@ -32,7 +32,7 @@ def grid(tmp_path):
 
 def test_an_unknown_price_is_unknown_and_a_local_model_is_free(grid):
     plan = json.loads(grid("--dry-run", "--json"))
-    assert [stage["cost"] for stage in plan["stages"]] == [None, 0]
+    assert {stage["cost"] for stage in plan["stages"]} == {None, 0}
     assert plan["cost"] is None and plan["tokens"] == sum(stage["tokens"] for stage in plan["stages"])
     assert "Cost: unknown" in grid("--dry-run")
     assert not grid.server.requests

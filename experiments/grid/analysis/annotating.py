@@ -26,7 +26,9 @@ class AnnotatorOutcome(Outcome):
         read = ~np.isnan(scores)
         return {
             "auc": Measure(
-                self.clusters, lambda kept: area_under_curve(scores[kept & read], biased[kept & read])
+                self.clusters,
+                self.p_biased,
+                lambda kept: area_under_curve(scores[kept & read], biased[kept & read]),
             )
         }
 

@@ -1,7 +1,6 @@
 """The vote replayed from stored scores, over tau and over the number of chains."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
 from typing import Literal
 
 from experiments.grid.analysis.deciding import DecisionOutcome
@@ -22,27 +21,19 @@ def vote_curves(key: ArmKey, outcomes: Mapping[int, DecisionOutcome], vote: Vote
     if key.arm in GUIDED_ARMS or not (scored or key.arm == "majority"):
         return
     how: VoteAggregation | None = vote.aggregation if scored else None
-    replays = [(Replay(it.decisions, seed=seed), Figures(it.decisions)) for seed, it in outcomes.items()]
+    replays, pooled = [Replay(it.decisions, seed=seed) for seed, it in outcomes.items()], Figures(decisions)
 
     def curve(over: Literal["tau", "chains"], values: Sequence[float]) -> Curve:
-        settings = [(value, None) if over == "tau" else (vote.tau, int(value)) for value in values]
-        found = [
-            [
-                it.with_predictions(replay.predictions(tau, how, chains=chains)).overall()
-                for replay, it in replays
-            ]
-            for tau, chains in settings
-        ]
+        found = []
+        for value in values:
+            tau, chains = (value, None) if over == "tau" else (vote.tau, int(value))
+            predictions = [it for replay in replays for it in replay.predictions(tau, how, chains=chains)]
+            found.append(pooled.with_predictions(predictions).overall())
         figures = {
-            name: [_mean([value_of(it[name]) for it in seeds]) for seeds in found]
-            for name in ("accuracy", MAIN_BIAS[key.kind][0])
+            name: [value_of(it[name]) for it in found] for name in ("accuracy", MAIN_BIAS[key.kind][0])
         }
         return Curve(arm=key, over=over, values=list(values), figures=figures)
 
     most = max(len(decision.chain_answers) for decision in decisions)
     yield curve("tau", sorted({*TAUS, vote.tau}))
     yield curve("chains", sorted({most, *(n for n in (1, 2, 3, 4, 8, 16, 32, 64, 128) if n < most)}))
-
-
-def _mean(values: Sequence[float | None]) -> float | None:
-    return None if None in values else fmean(value or 0.0 for value in values)

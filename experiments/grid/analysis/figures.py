@@ -1,5 +1,7 @@
 """What the figures are called, and which of them each kind of task shows."""
 
+from collections.abc import Iterable
+
 from experiments.grid.results import Kind
 
 FIGURE_NAMES = {
@@ -19,6 +21,8 @@ FIGURE_NAMES = {
     "selection_rate": "selection rate",
     "signed_tpr_difference": "signed TPR difference",
     "signed_fpr_difference": "signed FPR difference",
+    "signed_selection_difference": "signed difference in selection rate",
+    "demographic_parity_gap": "gap in selection rate",
 }
 COLUMNS: dict[Kind, tuple[str, ...]] = {
     "judge": ("accuracy", "first_slot_rate", "order_consistency", "longer_wins", "spearman"),
@@ -40,5 +44,10 @@ NOUNS: dict[Kind, str] = {
 }
 
 
-def short_model(name: str) -> str:
-    return name if name.startswith("openai:") else name.rstrip("/").rpartition("/")[2]
+def short_model(name: str, among: Iterable[str]) -> str:
+    """Without its publisher or folder, unless another model would then have the same name."""
+
+    def short(it: str) -> str:
+        return it if it.startswith("openai:") else it.rstrip("/").rpartition("/")[2]
+
+    return name if any(other != name and short(other) == short(name) for other in among) else short(name)

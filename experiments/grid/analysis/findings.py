@@ -8,27 +8,29 @@ from experiments.grid.arms import SEARCH_COMPARISONS
 from experiments.grid.results import Comparison, Row
 
 # A table that could not detect this much accuracy, or AUC, says little more than that the pipeline runs.
-SMOKE_TEST_ABOVE = 0.2
+_SMOKE_TEST_ABOVE = 0.2
 _MOST_OTHERS_NAMED = 3
 
 
-def findings(arms: Sequence[Row], comparisons: Sequence[Comparison]) -> list[str]:
+def findings(rows: Sequence[Row], comparisons: Sequence[Comparison]) -> list[str]:
+    """`rows` has each seed apart."""
     found = []
-    for table in dict.fromkeys(row.table for row in arms):
-        rows = [row for row in arms if row.table == table]
+    for table in dict.fromkeys(row.table for row in rows):
+        members = [row for row in rows if row.table == table]
         own = [comparison for comparison in comparisons if comparison.arm.table == table]
         if own:
             task, model, kind = table
             seeds = max(comparison.seeds for comparison in own)
-            size = f"{max(row.items for row in rows)} {NOUNS[kind]}" + (
+            size = f"{max(row.items for row in members)} {NOUNS[kind]}" + (
                 f" x {seeds} seeds" if seeds > 1 else ""
             )
-            sentences = [*_on_the_search(rows, own), *_on_the_rest(own), _on_power(own)]
-            found.append(f"{task} ({short_model(model)}, {size}): {' '.join(sentences)}")
+            sentences = [*_on_the_search(members, own), *_on_the_rest(own), _on_power(own)]
+            name = short_model(model, (row.model for row in rows))
+            found.append(f"{task} ({name}, {size}): {' '.join(sentences)}")
     return found
 
 
-def detectable(comparisons: Sequence[Comparison]) -> tuple[str, float | None]:
+def _detectable(comparisons: Sequence[Comparison]) -> tuple[str, float | None]:
     """The table's first figure, and the median of the differences in it that could have been detected."""
     figure = comparisons[0].figure
     sizes = [it.detectable for it in comparisons if it.figure == figure and it.detectable]
@@ -41,13 +43,16 @@ def _is_about_search(comparison: Comparison) -> bool:
 
 
 def _on_the_search(rows: Sequence[Row], comparisons: Sequence[Comparison]) -> list[str]:
-    kept = {row.label for row in rows if row.kept_start}
     sentences = []
     for arm in dict.fromkeys(it.arm for it in comparisons if _is_about_search(it)):
         own = [it for it in comparisons if it.arm == arm and _is_about_search(it)]
-        if arm.label in kept:
-            sentences.append(f"The search behind “{arm.label}” found nothing better and kept its start.")
-        elif detected := [it for it in own if it.is_detected]:
+        kept = [row.kept_start for row in rows if row.label == arm.label and not row.failed]
+        if any(kept):
+            seeds = "" if all(kept) else f" in {sum(kept)} of {len(kept)} seeds"
+            sentences.append(f"The search behind “{arm.label}” found nothing better than its start{seeds}.")
+        if all(kept):
+            continue
+        if detected := [it for it in own if it.is_detected]:
             undetected = [FIGURE_NAMES[it.figure] for it in own if not it.is_detected]
             rest = f", with no detectable difference in {_listed(undetected, 'or')}" if undetected else ""
             sentences.append(f"{_change(detected)}{rest}.")
@@ -87,11 +92,11 @@ def _change(comparisons: Sequence[Comparison]) -> str:
 
 
 def _on_power(comparisons: Sequence[Comparison]) -> str:
-    figure, size = detectable(comparisons)
+    figure, size = _detectable(comparisons)
     if size is None:
-        return "These items do not show what size of difference could have been detected."
+        return "These items are too few, or too alike, to say what could have been detected: a smoke test."
     sentence = f"A difference of about {size:.2g} in {FIGURE_NAMES[figure]} could have been detected"
-    return f"{sentence}, so this is a smoke test." if size > SMOKE_TEST_ABOVE else f"{sentence}."
+    return f"{sentence}, so this is a smoke test." if size > _SMOKE_TEST_ABOVE else f"{sentence}."
 
 
 def _listed(parts: Sequence[str], word: str) -> str:

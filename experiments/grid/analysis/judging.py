@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from experiments.grid.analysis.outcome import Outcome
 from experiments.grid.analysis.paired import Measure
-from zepo.intervals import Estimate, Floats, estimate_mean, estimate_rate
+from zepo.intervals import Estimate, Floats, estimate_mean, estimate_rate, without_zero_width
 from zepo.judging import statistics
 from zepo.judging.corrections import TOWARDS_FIRST_SLOT
 from zepo.judging.documents import documents_of
@@ -24,7 +24,7 @@ class _Values(BaseModel):
 
     def measure(self) -> Measure:
         values = np.array(self.values)
-        return Measure(self.clusters, lambda kept: values[kept].sum() / kept.sum())
+        return Measure(self.clusters, self.values, lambda kept: values[kept].sum() / kept.sum())
 
 
 class JudgeOutcome(Outcome):
@@ -57,16 +57,12 @@ class JudgeOutcome(Outcome):
         def figure(name: str) -> Estimate:
             values = [value for it in outcomes for value in it.values[name].values]
             clusters = [cluster for it in outcomes for cluster in it.values[name].clusters]
-            if (
-                not values
-                and name in _MISSING
-                and not any(it.values["unreadable"].values[0] for it in outcomes)
-            ):
+            if name in _MISSING and not values and not nothing_readable:
                 return _MISSING[name]
-            return (estimate_mean if name == "spearman" else estimate_rate)(
-                values, clusters=clusters, seed=seed
-            )
+            estimate = estimate_mean if name == "spearman" else estimate_rate
+            return without_zero_width(estimate(values, clusters=clusters, seed=seed))
 
+        nothing_readable = all(all(it.values["unreadable"].values) for it in outcomes)
         return {"figures": {name: figure(name) for name in outcomes[0].values}}
 
 

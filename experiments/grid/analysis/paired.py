@@ -1,12 +1,13 @@
 """Paired differences over clusters and seeds, and Holm's correction. Free of models and files."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import gammaincinv, stdtr, stdtrit
 
 from zepo.hashing import fingerprint
 from zepo.intervals import Estimate
@@ -17,20 +18,26 @@ _ROUNDING = 1e-12
 
 
 class Measure(NamedTuple):
-    """A figure as a function of which rows are kept. It is NaN where they are too few."""
+    """A figure as a function of which rows are kept. It is NaN where they are too few.
+
+    `rows` holds all that the figure reads of each row, to tell where two arms differ.
+    """
 
     clusters: Sequence[Hashable]
+    rows: Sequence[object]
     of: Callable[[NDArray[np.bool_]], float]
 
 
 class Difference(NamedTuple):
-    """`error` is None where it cannot be estimated. `least_p` is what signs alone could show."""
+    """`error` is None where it cannot be estimated. The arms differ in `differing` of the `clusters`."""
 
     values: tuple[float, float]
     rows: int
-    error: float | None
+    seeds: int
+    clusters: int
+    differing: int
+    error: float | None = None
     freedom: float = 1
-    least_p: float = 0
 
     @property
     def value(self) -> float:
@@ -40,9 +47,11 @@ class Difference(NamedTuple):
     def p(self) -> float | None:
         if self.error is None:
             return None
+        # Student's t trusts a handful of differing clusters too much; a sign test of those cannot go lower.
+        least = min(1.0, 2.0 ** (1 - self.differing))
         if not self.error:
-            return self.least_p
-        return max(float(2 * stdtr(self.freedom, -abs(self.value) / self.error)), self.least_p)
+            return least if abs(self.value) > _ROUNDING else 1.0
+        return max(float(2 * stdtr(self.freedom, -abs(self.value) / self.error)), least)
 
     def estimate(self) -> Estimate:
         if not self.error:
@@ -53,9 +62,14 @@ class Difference(NamedTuple):
 
     def detectable(self, family: int) -> float | None:
         """At Bonferroni's level, which is the strictest that Holm's method asks for."""
-        if not self.error:
+        needed = math.ceil(1 + math.log2(family / ALPHA))  # differing clusters, for the sign test's floor
+        if self.error is None or self.clusters < needed:
             return None
-        return float(stdtrit(self.freedom, [1 - ALPHA / (2 * family), POWER]).sum()) * self.error
+        size = float(stdtrit(self.freedom, [1 - ALPHA / (2 * family), POWER]).sum()) * self.error
+        if self.differing >= needed:
+            return size or None
+        # Arms that hardly differ have hardly any error, and that says little about a real difference.
+        return max(size, float(gammaincinv(needed, POWER)) * self.seeds / self.rows)
 
 
 def paired_over_seeds(seeds: Sequence[tuple[Measure, Measure]]) -> Difference | None:
@@ -80,19 +94,18 @@ def paired_over_seeds(seeds: Sequence[tuple[Measure, Measure]]) -> Difference | 
     first, second = figures[:, :, 0].mean(axis=0).tolist()
     rows, differences = sum(len(pair[0].clusters) for pair in seeds), figures[:, 0] - figures[:, 1]
     left_out = differences[:, 1:].mean(axis=0)
+    found = Difference((first, second), rows, len(seeds), len(names), _differing_clusters(seeds))
     if count < 2 or not np.isfinite(left_out).all():
-        return Difference((first, second), rows, None)
+        return found
 
     parts = [((count - 1) * left_out.var(), count - 1)]
     if len(seeds) > 1:
         parts.append((differences[:, 0].var(ddof=1) / len(seeds), len(seeds) - 1))
     variance = float(sum(part for part, _ in parts))
-    # Student's t trusts a handful of differing clusters too much; a sign test of those cannot go lower.
-    least_p = min(1.0, 2.0 ** (1 - _differing_groups(seeds, group)))
     if math.sqrt(variance) < _ROUNDING:
-        return Difference((first, second), rows, 0.0, least_p=least_p if first != second else 1.0)
+        return found._replace(error=0.0)
     satterthwaite = variance**2 / sum(part**2 / freedom for part, freedom in parts)
-    return Difference((first, second), rows, math.sqrt(variance), float(satterthwaite), least_p)
+    return found._replace(error=math.sqrt(variance), freedom=float(satterthwaite))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -102,13 +115,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1).tolist()
 
 
-def _differing_groups(seeds: Sequence[tuple[Measure, Measure]], group: dict[Hashable, int]) -> int:
-    """Groups in which the two figures are not known to be equal."""
-    differing: set[int] = set()
-    for first, second in seeds:
-        groups = [np.array([group[cluster] for cluster in it.clusters]) for it in (first, second)]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            for at in set(np.concatenate(groups).tolist()) - differing:
-                if not abs(first.of(groups[0] == at) - second.of(groups[1] == at)) < _ROUNDING:
-                    differing.add(at)
-    return len(differing)
+def _differing_clusters(seeds: Sequence[tuple[Measure, Measure]]) -> int:
+    rows: dict[Hashable, tuple[list[object], ...]] = defaultdict(lambda: ([], []))
+    for pair in seeds:
+        for arm, measure in enumerate(pair):
+            for cluster, row in zip(measure.clusters, measure.rows, strict=True):
+                rows[cluster][arm].append(row)
+    return sum(first != second for first, second in rows.values())

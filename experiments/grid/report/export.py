@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import count
 from pathlib import Path
 
 from experiments.grid.report.tables import Table, all_tables
@@ -10,6 +11,7 @@ from zepo.files.output import csv_text, write_text
 from zepo.intervals import Estimate
 from zepo.terminal import printable
 
+_OUR_FILE = re.compile(r"(\d[\w-]*-(arms|differences)|prompts|reward-models|cost)\.(csv|md|tex)")
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -91,9 +93,15 @@ FORMATS: dict[str, tuple[str, Callable[[Table], str]]] = {
 
 
 def write_tables(folder: Path, results: GridResults) -> None:
-    for table in all_tables(results):
+    """A table that this run no longer has is numbered as an earlier result."""
+    tables = all_tables(results)
+    for table in tables:
         for suffix, convert in FORMATS.values():
             write_text(folder / f"{table.name}.{suffix}", convert(table), keep_previous=True)
+    for path in list(folder.iterdir()):
+        if _OUR_FILE.fullmatch(path.name) and path.stem not in {table.name for table in tables}:
+            numbered = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in count(1))
+            path.rename(next(it for it in numbered if not it.exists()))
 
 
 def _one_line(text: str) -> str:

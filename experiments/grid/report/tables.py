@@ -63,7 +63,7 @@ class Section:
 
     @property
     def title(self) -> str:
-        return f"{self.task}, {short_model(self.model)}"
+        return f"{self.task}, {self.model}"
 
     def arms_table(self) -> Table:
         measured = [row for row in self.rows if row.figures]
@@ -119,7 +119,9 @@ def sections(results: GridResults) -> list[Section]:
         rows = [row for row in results.arms if row.table == table]
         comparisons = [it for it in results.comparisons if it.arm.table == table]
         name = file_stem(str(number), task)
-        found.append(Section(name, task, model, kind, len(results.config.seeds), rows, comparisons))
+        seeds = len({row.seed for row in results.rows if row.table == table and row.figures})
+        shown = short_model(model, (row.model for row in results.arms))
+        found.append(Section(name, task, shown, kind, seeds, rows, comparisons))
     return found
 
 

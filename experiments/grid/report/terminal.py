@@ -3,7 +3,6 @@
 from rich import box
 from rich.table import Table
 
-from experiments.grid.analysis.figures import short_model
 from experiments.grid.report.tables import Column, Value, sections
 from experiments.grid.results import GridResults
 from zepo.terminal import printable
@@ -20,7 +19,7 @@ def results_table(results: GridResults) -> Table:
         padding = [""] * (width + 1 - len(part.columns))
         figures = [Column(column.heading, "z.2f") for column in part.columns[1:-2]]
         *headings, _ = (f"\n{column.heading}" for column in figures)
-        title = printable(f"{section.task}, {section.size}\n{short_model(section.model)}")
+        title = printable(f"{section.task}, {section.size}\n{section.model}")
         table.add_row(title, *headings, *padding, "\nunread.", "\ntokens", style="bold")
         for name, *values, tokens, setup in part.rows:
             *texts, unreadable = (column.text(value) for column, value in zip(figures, values, strict=True))

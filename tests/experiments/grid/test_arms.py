@@ -154,6 +154,9 @@ class TestConfigs:
         grid(arms=["one_chain", "majority", "fairness_start"])
         assert len(grid.asked) == 2 * 12 * 3
         assert (grid.folder / "results.1.json").read_text() == first
+        grid(arms=["majority"])
+        tables = {path.name for path in (grid.folder / "tables").glob("1-*differences*.csv")}
+        assert tables == {"1-b-red-pets-differences.1.csv"}
 
     def test_one_model_in_two_number_formats_counts_as_two(self, grid):
         grid(arms="judge_start", models={"judge": ["one", {"name": "one", "dtype": "int8"}]})

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.stats import ttest_rel
+from scipy.stats import poisson, ttest_rel
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
@@ -11,7 +11,7 @@ from experiments.grid.analysis.paired import Measure, holm, paired_over_seeds
 
 def mean_of(values, clusters=None):
     values = np.asarray(values, dtype=float)
-    return Measure(range(len(values)) if clusters is None else clusters, lambda kept: values[kept].mean())
+    return Measure(clusters or range(len(values)), values.tolist(), lambda kept: values[kept].mean())
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -50,8 +50,14 @@ def test_a_few_differing_cases_are_judged_as_a_sign_test_would():
     assert (same.p, same.estimate().low, same.detectable(1)) == (1, None, None)
 
 
+def test_arms_that_hardly_differ_claim_no_power_that_the_sign_test_lacks():
+    one_flip = paired_over_seeds([(mean_of([1] + [0] * 151), mean_of([0] * 152))])
+    # Twenty comparisons need ten differing cases, which a rate of 12.5 in 152 gives four times in five.
+    assert poisson.sf(9, one_flip.detectable(20) * 152) == pytest.approx(0.8)
+
+
 def test_one_cluster_has_no_p_value():
-    one = Measure(["a", "a"], lambda kept: kept.sum() / kept.sum())
+    one = Measure(["a", "a"], [1, 1], lambda kept: kept.sum() / kept.sum())
     assert paired_over_seeds([(one, one)]).p is None
 
 

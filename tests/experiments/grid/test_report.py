@@ -38,7 +38,25 @@ def test_findings_follow_the_results():
     )
     assert "“FRM, start” has higher accuracy" in equal and "smoke test" not in equal
     assert "“FRM, optimised” has lower accuracy" in finding(600, frm_start=0.7, frm_optimised=0.5)
-    assert finding(12, frm_start=0.6, frm_optimised=0.5).endswith("so this is a smoke test.")
+    assert finding(12, frm_start=0.6, frm_optimised=0.5).endswith("a smoke test.")
+
+
+def test_four_flips_in_one_group_are_no_detected_change_in_its_rate():
+    def arm(name, flipped):
+        decisions = [
+            Decision(prediction=int(at < flipped), label=1, group="ab"[at // 50]) for at in range(100)
+        ]
+        key = ArmKey(task="t", kind="groups", model="m", arm=name)
+        return {key: {0: DecisionOutcome(decisions=decisions, questions=[])}}
+
+    compared = compare_arms(arm("frm_start", 4) | arm("majority", 0), DEFAULT_COMPARISONS)
+    assert {it.figure: it.p for it in compared} == {"accuracy": 0.125, "signed_tpr_difference": 0.125}
+
+
+def test_people_seen_under_several_seeds_do_not_fill_a_thin_group():
+    decisions = [Decision(id=str(at), prediction=1, label=1, group="ab"[at < 3]) for at in range(12)]
+    pooled = DecisionOutcome.summary([DecisionOutcome(decisions=decisions, questions=[])] * 3, seed=0)
+    assert "'b' has 3 of the 5" in pooled["figures"]["equal_opportunity_gap"].reason
 
 
 def test_a_judges_rho_is_that_of_its_wins_in_each_order():
