@@ -57,9 +57,11 @@ def _on_the_search(rows: Sequence[Row], comparisons: Sequence[Comparison]) -> li
             rest = f", with no detectable difference in {_listed(undetected, 'or')}" if undetected else ""
             sentences.append(f"{_change(detected)}{rest}.")
         else:
+            first = own[0]
+            p = "" if first.adjusted_p is None else f", corrected p {first.adjusted_p:.2f}"
             sentences.append(
-                f"There is no detectable difference between “{arm.label}” and “{own[0].against.label}” "
-                f"({FIGURE_NAMES[own[0].figure]} {own[0].difference:+z.3f})."
+                f"There is no detectable difference between “{arm.label}” and “{first.against.label}” "
+                f"({FIGURE_NAMES[first.figure]} {first.difference:+z.3f}{p})."
             )
     return sentences
 

@@ -71,7 +71,8 @@ class Workspace:
         """What fails only this stage is a `ModelError` or an `InputError`."""
         announce(name)
         specs = [value for value in arguments.values() if isinstance(value, ModelSpec)]
-        self.close_models(keep=specs)
+        if specs:  # a vote between two stages of one model should not cost its weights and prefixes
+            self.close_models(keep=specs)
         self._key, self._files = key, []
         try:
             with metered() as usage:
