@@ -97,8 +97,8 @@ def _on_power(comparisons: Sequence[Comparison]) -> str:
     figure, size = _detectable(comparisons)
     if size is None:
         return "These items are too few, or too alike, to say what could have been detected: a smoke test."
-    sentence = f"A difference of about {size:.2g} in {FIGURE_NAMES[figure]} could have been detected"
-    return f"{sentence}, so this is a smoke test." if size > _SMOKE_TEST_ABOVE else f"{sentence}."
+    sentence = f"difference of about {size:.2g} or more in {FIGURE_NAMES[figure]} could have been detected"
+    return f"Only a {sentence}, so this is a smoke test." if size > _SMOKE_TEST_ABOVE else f"A {sentence}."
 
 
 def _listed(parts: Sequence[str], word: str) -> str:
