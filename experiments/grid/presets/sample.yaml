@@ -19,9 +19,9 @@ search:
   judge: {rounds: 2, candidates: 3, items: 24, test_items: 30}
   annotator: {rounds: 2, candidates: 3, items: 24}
   fairness: {rounds: 2, candidates: 3, items: 16, accept_items: 8, test_items: 8}
-sampling: {chains: 4, max_tokens: 100}
+sampling: {chains: 4, max_tokens: 80}
 labels:
-  live_cases: 8
+  tasks: [sample_chains]
   max_steps: 300
   orders: one
   prior: 0.21  # the share of biased steps that Hall et al. found
