@@ -10,6 +10,8 @@ from datetime import timedelta
 from zepo.terminal import printable
 
 _SECONDS_BETWEEN_LOG_LINES = 30
+# The first replies carry the loading of the model and the work on their whole batch.
+_ENOUGH_TO_EXTRAPOLATE = 32
 _shown: ContextVar[bool] = ContextVar("progress_shown", default=False)
 _whole_job: ContextVar[Callable[[int], None] | None] = ContextVar("whole_job", default=None)
 
@@ -97,6 +99,7 @@ def _log_lines(description: str, total: int) -> Callable[[int], None]:
         if 0 < done < total and now - last_line >= _SECONDS_BETWEEN_LOG_LINES:
             last_line = now
             left = timedelta(seconds=round((now - started) * (total - done) / done))
-            announce(f"  {description}: {done}/{total}, {left} left")
+            known = done >= min(_ENOUGH_TO_EXTRAPOLATE, total / 4)
+            announce(f"  {description}: {done}/{total}" + (f", {left} left" if known else ""))
 
     return advance
