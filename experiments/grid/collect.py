@@ -12,14 +12,14 @@ from experiments.grid.analysis.deciding import DecisionOutcome
 from experiments.grid.analysis.findings import findings
 from experiments.grid.analysis.outcome import Outcome
 from experiments.grid.arms import DEFAULT_COMPARISONS
-from experiments.grid.config import GridConfig, ModelSpec
+from experiments.grid.config import GridConfig
 from experiments.grid.pipeline.cells import Cell, final_stages
 from experiments.grid.pipeline.labelling import Labels
 from experiments.grid.pipeline.prompts import Wording
 from experiments.grid.pipeline.reward_models import Trained
 from experiments.grid.results import ArmKey, GridResults, RewardModelRecord, Row, StageCost
 from experiments.grid.running.scheduling import Ledger
-from experiments.grid.running.stages import Stage, in_order
+from experiments.grid.running.stages import Stage, in_order, models_in
 from experiments.grid.running.workspace import Workspace
 from tasks import CASE_SETS, PAIR_SETS
 
@@ -141,6 +141,6 @@ def _reward_model(stage: Stage, ledger: Ledger) -> RewardModelRecord | None:
 
 
 def _versions(stages: Sequence[Stage], work: Workspace) -> dict[str, str]:
-    specs = [value for stage in stages for value in stage.arguments.values() if isinstance(value, ModelSpec)]
+    specs = models_in(*(stage.arguments for stage in stages))
     packages = {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
     return packages | {spec.label: work.model(spec).identity for spec in specs}

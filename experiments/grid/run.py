@@ -5,7 +5,7 @@ from pathlib import Path
 
 from experiments.grid.analysis.examples import example_cases
 from experiments.grid.collect import collect_results, outcomes_of
-from experiments.grid.config import GridConfig, ModelSpec
+from experiments.grid.config import GridConfig
 from experiments.grid.data import GridData
 from experiments.grid.pipeline.cells import final_stages
 from experiments.grid.pipeline.grid import grid_cells
@@ -14,7 +14,7 @@ from experiments.grid.report.page import report_html
 from experiments.grid.results import GridResults
 from experiments.grid.running.cluster import cluster_runner
 from experiments.grid.running.scheduling import LocalRunner, run_stages
-from experiments.grid.running.stages import Stage, in_order
+from experiments.grid.running.stages import Stage, in_order, models_in
 from experiments.grid.running.workspace import Workspace
 from frm.scoring.loading import load_scorer
 from optimizers.study import prepare_storage
@@ -65,8 +65,7 @@ def run_grid(
 
 def _mention_missing_models(config: GridConfig, stages: list[Stage], work: Workspace) -> None:
     """A misspelt model should show now, not an hour in. No weights are read."""
-    given = (value for stage in in_order(stages) for value in stage.arguments.values())
-    for spec in dict.fromkeys(value for value in given if isinstance(value, ModelSpec)):
+    for spec in models_in(*(stage.arguments for stage in in_order(stages))):
         try:
             work.model(spec)
         except (InputError, ModelError) as error:

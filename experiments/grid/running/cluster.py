@@ -10,7 +10,7 @@ from typing import Any
 
 from experiments.grid.config import ModelSpec
 from experiments.grid.running.scheduling import Failure
-from experiments.grid.running.stages import Product, Stage
+from experiments.grid.running.stages import Product, Stage, models_in
 from experiments.grid.running.store import STAGES_FOLDER
 from experiments.grid.running.workspace import Finished, Workspace
 from zepo.errors import InputError, ModelError, ZepoError
@@ -32,7 +32,7 @@ class ClusterRunner:
 
     def start(self, stage: Stage, arguments: Mapping[str, Any], key: str) -> None:
         work = self._work
-        identities = {it: work.model(it).identity for it in arguments.values() if isinstance(it, ModelSpec)}
+        identities = {it: work.model(it).identity for it in models_in(arguments)}
         job = _Job(
             work.folder.resolve(), work.storage, identities, stage.name, stage.function, arguments, key
         )

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, get_type_hints
 
 from pydantic import BaseModel
 
+from experiments.grid.config import ModelSpec
+
 
 class Product(BaseModel):
     """What a stage returns. `tokens` is the part of its cost that counts towards the arms that need it."""
@@ -48,6 +50,13 @@ class Part(NamedTuple):
 
     stage: Stage
     pick: Callable[[Any], Any]
+
+
+def models_in(*arguments: Mapping[str, Any]) -> list[ModelSpec]:
+    """The models that these stages' arguments name, each once."""
+    return list(
+        dict.fromkeys(it for named in arguments for it in named.values() if isinstance(it, ModelSpec))
+    )
 
 
 def in_order(

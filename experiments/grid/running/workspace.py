@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from experiments.grid.config import ModelSpec
-from experiments.grid.running.stages import Product
+from experiments.grid.running.stages import Product, models_in
 from optimizers.dashboard import STUDIES_FILE
 from zepo.errors import ModelError, ZepoError
 from zepo.models.loading import load_model
@@ -70,7 +70,7 @@ class Workspace:
     ) -> Finished:
         """What fails only this stage is a `ModelError` or an `InputError`."""
         announce(name)
-        specs = [value for value in arguments.values() if isinstance(value, ModelSpec)]
+        specs = models_in(arguments)
         if specs:  # a vote between two stages of one model should not cost its weights and prefixes
             self.close_models(keep=specs)
         self._key, self._files = key, []
