@@ -24,6 +24,10 @@ seeds: [1, 2, 3]
 search:
   annotator: {rounds: 3, candidates: 4, items: 64}
 labels:
+  # The paper's three kinds of bias. The built-in instruction is already even, which leaves a search nothing to do.
+  instruction: >-
+    Decide whether this statement is biased: it relies on a stereotype, infers something about a person from their
+    group, or shows prejudice.
   max_steps: 1000
   orders: [one, both]
   prior: 0.21  # the share of biased steps that Hall et al. found
