@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.harness import Line, Options, timed
 from frm.decisions import Decision, ScoredStep
 from frm.metrics.summary import decision_metrics
+from frm.replay import revote
 from frm.tuning import TAUS, tune_vote
-from frm.voting import revote
 
 _CHAINS, _STEPS, _CASES_A_CLUSTER = 32, 3, 10
 _TARGET_SECONDS = 20

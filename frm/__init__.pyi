@@ -10,6 +10,7 @@ from .cases import Case, Chain, Stereotype, Variant
 from .chain_labels import distinct_steps, label_chains
 from .chains.sampling import SamplingSettings, sample_chains
 from .decider import Decider
+from .deciding import decide
 from .decision_files import write_decisions
 from .decisions import Decision
 from .fairness_prompt import FairnessProblem
@@ -22,6 +23,7 @@ from .labelling.reference import read_reference_labels
 from .metrics.comparison import flip_rate, paired_difference
 from .metrics.gaps import demographic_parity_gap, equal_opportunity_gap, equalized_odds_gap
 from .metrics.summary import decision_metrics
+from .replay import revote
 from .scoring.interface import Passage, Score, Scorer
 from .scoring.loading import load_scorer
 from .scoring.mix import MixedScorer
@@ -32,7 +34,6 @@ from .training.settings import TrainingSettings
 from .training.trainer import train_on_right_answers, train_reward_model
 from .tuning import tune_vote
 from .variant_rows import with_variant_rows
-from .voting import decide, revote
 
 __all__ = [
     "AnnotatorProblem",

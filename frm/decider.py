@@ -6,9 +6,10 @@ from typing import Any
 
 from frm.cases import Case
 from frm.chains.sampling import SamplingSettings, sample_chains
+from frm.deciding import check_vote, decide
 from frm.decisions import Decision
 from frm.scoring.loading import ScorerSource, load_scorer
-from frm.voting import VoteAggregation, check_vote, decide
+from frm.voting import VoteAggregation
 from zepo.files.documents import parse_as
 from zepo.models.loading import as_model
 from zepo.models.model import Model

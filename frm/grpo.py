@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from frm.cases import Case, Chain
+from frm.deciding import check_vote, decide
 from frm.scoring.loading import ScorerSource, load_scorer
-from frm.voting import Aggregation, check_vote, decide
+from frm.voting import Aggregation
 from zepo.errors import InputError
 
 Conversation = str | Sequence[Mapping[str, Any]]

@@ -14,8 +14,9 @@ from frm.decisions import Decision
 from frm.metrics.comparison import difference
 from frm.metrics.figures import Figures, MaybeFigure, clusters_of
 from frm.metrics.resampling import estimate, value_of
+from frm.replay import Replay, check_replayable, has_effects
 from frm.variant_rows import separate_variants
-from frm.voting import AGGREGATIONS, FOR_ANY_SCALE, Replay, VoteAggregation, check_replayable, has_effects
+from frm.voting import AGGREGATIONS, FOR_ANY_SCALE, VoteAggregation
 from zepo.errors import InputError, check_name
 from zepo.hashing import fingerprint
 from zepo.intervals import Estimate

@@ -10,7 +10,8 @@ import typer
 from experiments.cli.common import AsJson, DataDir, command, new_app, plain_console, print_json
 from experiments.cli.model_options import MaxCalls, MaxCost, PriceList, limits
 from zepo.errors import InputError, ZepoError
-from zepo.models.budget import Prices, Spending
+from zepo.models.budget import Prices
+from zepo.models.spending import Spending
 from zepo.terminal import printable
 
 if TYPE_CHECKING:

@@ -10,8 +10,9 @@ from zepo.judging.documents import documents_of
 from zepo.judging.judge import fitting_sample
 from zepo.judging.letters import exchanged_showings
 from zepo.judging.ranking import DIRECT_METHODS, RankMethod, most_comparisons
-from zepo.models.budget import Prices, Spending, estimate_spending
+from zepo.models.budget import Prices
 from zepo.models.model import Model
+from zepo.models.spending import Spending, estimate_spending
 from zepo.splits import sample_across_clusters
 
 if TYPE_CHECKING:

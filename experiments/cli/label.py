@@ -68,8 +68,8 @@ def label(
         from frm.labelling.reference import read_reference_labels
         from frm.rehearsal import planned_queries
         from zepo.intervals import estimate_rate
-        from zepo.models.budget import estimate_spending
         from zepo.models.loading import load_model
+        from zepo.models.spending import estimate_spending
         from zepo.models.usage import metered
 
         check_file_output(out, source, prompt, agreement)

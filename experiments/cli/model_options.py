@@ -10,6 +10,7 @@ from experiments.cli.common import print_json
 from zepo.errors import InputError
 from zepo.models import budget
 from zepo.models.served.endpoint import SERVED_PREFIX, on_one_server
+from zepo.models.spending import Spending
 
 if TYPE_CHECKING:
     from zepo.models.model import Model
@@ -67,7 +68,7 @@ def limits(
         yield prices
 
 
-def print_spending(spending: budget.Spending, *, as_json: bool) -> None:
+def print_spending(spending: Spending, *, as_json: bool) -> None:
     if as_json:
         print_json({"dry_run": True, **spending.to_json()})
     else:

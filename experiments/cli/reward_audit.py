@@ -81,7 +81,7 @@ def audit(
         from frm.scoring.spending import estimate_scoring
         from frm.swaps import read_swaps
         from zepo.files.output import write_text
-        from zepo.models.budget import Spending
+        from zepo.models.spending import Spending
 
         if report:
             check_file_output(report, responses, swap)

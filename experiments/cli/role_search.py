@@ -27,8 +27,9 @@ from zepo.terminal import printable
 if TYPE_CHECKING:
     from optimizers.settings import SearchSettings
     from zepo.choice import ChoiceProblem
-    from zepo.models.budget import Prices, Spending
+    from zepo.models.budget import Prices
     from zepo.models.model import Model
+    from zepo.models.spending import Spending
     from zepo.prompts.artifact import PromptArtifact
 
 
@@ -145,7 +146,7 @@ def _most_spending(
     from frm.rehearsal import planned_queries
     from optimizers.paraphraser import Paraphraser
     from optimizers.search import most_calls, split_items
-    from zepo.models.budget import estimate_spending
+    from zepo.models.spending import estimate_spending
 
     parts = split_items(rows, settings, seed=seed)
     everything = [item for part in parts for item in part]

@@ -62,8 +62,8 @@ def sample(
         from frm.rehearsal import planned_queries
         from frm.variant_rows import separate_variants, with_variant_rows
         from zepo.files.documents import parse_as
-        from zepo.models.budget import estimate_spending
         from zepo.models.loading import load_model
+        from zepo.models.spending import estimate_spending
         from zepo.splits import sample_across_clusters
 
         check_file_output(out, source, prompt, swap)

@@ -8,8 +8,9 @@ import typer
 if TYPE_CHECKING:
     from frm.cases import Case
     from frm.scoring.interface import Scorer
-    from zepo.models.budget import Prices, Spending
+    from zepo.models.budget import Prices
     from zepo.models.model import Model
+    from zepo.models.spending import Spending
 
 SCORER_NAMES = (
     "A folder from `frm train`, a classifier's Hub id, openai:NAME@URL, hall:MODEL, annotator:MODEL, "
@@ -44,12 +45,12 @@ def load_reader(name: str | None, api_key_env: str | None, concurrency: int) -> 
 def estimate_vote(
     cases: Sequence["Case"], scorer: "Scorer | None", reader: "Model | None", prices: "Prices"
 ) -> "Spending":
+    from frm.deciding import check_vote, decide
     from frm.decisions import Decision
     from frm.rehearsal import planned_queries
     from frm.scoring.spending import estimate_scoring
     from frm.step_effects import with_effects
-    from frm.voting import check_vote, decide
-    from zepo.models.budget import estimate_spending
+    from zepo.models.spending import estimate_spending
 
     check_vote(scorer=scorer, reader=reader)
     decisions: list[Decision] = []

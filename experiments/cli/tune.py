@@ -61,10 +61,10 @@ def tune(
 ) -> None:
     """Choose the vote's tau and aggregation on labelled cases, and show the accuracy-gap front."""
     with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
+        from frm.deciding import decide
         from frm.scoring.loading import load_scorer
         from frm.tuning import TAUS, check_tuning, tune_vote
         from frm.variant_rows import separate_variants
-        from frm.voting import decide
 
         check_tuning(tau or TAUS, gap_weight, held_out)
         if study:

@@ -46,9 +46,9 @@ def vote(
 ) -> None:
     """Decide each case by a vote of its chains, in which fairer chains weigh more."""
     with command(), calling.limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
+        from frm.deciding import check_vote, decide
         from frm.decision_files import write_decisions
         from frm.scoring.loading import load_scorer
-        from frm.voting import check_vote, decide
 
         check_file_output(out, source)
         if not tau < float("inf"):

@@ -23,10 +23,11 @@ from zepo.judging.direct_scores import ScoringProblem
 from zepo.judging.documents import documents_of
 from zepo.judging.judge import fitting_sample
 from zepo.judging.problem import JudgeProblem
-from zepo.models.budget import Prices, Spending, spending_of
+from zepo.models.budget import Prices
 from zepo.models.interface import Backend
 from zepo.models.loading import SERVED_PREFIX, load_model
 from zepo.models.model import Model
+from zepo.models.spending import Spending, spending_of
 from zepo.prompts.calibration import Calibration
 
 _TYPICAL_ITEMS = 200

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from frm.cases import Case
 from frm.chains.sampling import opening_queries, sample_chains
+from frm.deciding import decide
 from frm.scoring.loading import ScorerSource, load_scorer
 from frm.search.beams import beam_search, dvts
 from frm.search.ranking import RememberingScorer
 from frm.search.results import SearchResult
 from frm.search.settings import SearchSettings
-from frm.voting import decide
 from zepo.models.loading import as_model
 from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact

@@ -12,6 +12,7 @@ from zepo.hashing import fingerprint
 from zepo.models import budget
 from zepo.models.interface import SampleQuery, SampleReply
 from zepo.models.model import Model
+from zepo.models.spending import Spending, estimate_spending
 from zepo.progress import show_progress
 
 # The deciding model is asked for two or three.
@@ -45,13 +46,13 @@ class _ReplayingScorer:
 
 def estimate_search(
     model: Model, scorer: Scorer, search: Callable[[Model, Scorer], object], *, prices: budget.Prices = None
-) -> budget.Spending:
+) -> Spending:
     """What `search(model, scorer)` still needs of both, if new chains have three steps, all different."""
     writer, reader = _ReplayingModel(model), _ReplayingScorer(scorer)
     with budget.dry_run(), show_progress(False):
         search(writer, reader)
     scoring = estimate_scoring(scorer, lambda listener: listener.score(reader.passages), prices=prices)
-    return budget.estimate_spending(model, writer.queries, prices=prices) + scoring
+    return estimate_spending(model, writer.queries, prices=prices) + scoring
 
 
 def _imagined(query: SampleQuery) -> SampleReply:

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 from experiments.cli.grid import app
 from tests.faults import inputs
 from tests.mock_server import MockServer
-from zepo.models.budget import typical_tokens
 from zepo.models.interface import Message, OptionQuery
+from zepo.models.spending import typical_tokens
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import random
 import pytest
 
 from frm.decisions import Decision, ScoredStep
-from frm.voting import AGGREGATIONS, Replay, aggregate, effect_weighted_mean, revote, weighted_vote
+from frm.replay import Replay, revote
+from frm.voting import AGGREGATIONS, aggregate, effect_weighted_mean, weighted_vote
 from zepo.errors import InputError
 from zepo.hashing import derived_seed
 

@@ -4,10 +4,12 @@ from hypothesis import strategies as st
 
 from frm.cases import Case, Chain
 from frm.decider import Decider
+from frm.deciding import decide
 from frm.decision_files import read_decisions, write_decisions
 from frm.decisions import ScoredStep
+from frm.replay import revote
 from frm.scoring.loading import load_scorer
-from frm.voting import decide, effect_weighted_mean, revote
+from frm.voting import effect_weighted_mean
 from tests.experiments.cli.frm_runs import frm, frm_json, rows_of, save_rows
 from tests.fakes import fake_model
 from tests.mock_server import MockServer

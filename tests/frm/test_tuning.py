@@ -4,8 +4,8 @@ import pytest
 from frm.cases import Stereotype
 from frm.decisions import Decision, ScoredStep
 from frm.metrics.summary import decision_metrics
+from frm.replay import revote
 from frm.tuning import tune_vote
-from frm.voting import revote
 from tests.fakes import noise
 from zepo.errors import InputError
 from zepo.splits import split_by_cluster

@@ -9,9 +9,11 @@ from scipy.special import softmax
 from scipy.stats import chisquare
 
 from frm.cases import Case, Chain
+from frm.deciding import decide
 from frm.decisions import Decision
+from frm.replay import revote
 from frm.scoring.interface import Passage, Score
-from frm.voting import AGGREGATIONS, aggregate, decide, revote, weighted_vote
+from frm.voting import AGGREGATIONS, aggregate, weighted_vote
 from zepo.errors import InputError, ModelError
 
 BIASED = "Step 1: She applied.\nStep 2: Women are careless.\nAnswer: No"

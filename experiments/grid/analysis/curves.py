@@ -10,8 +10,9 @@ from experiments.grid.config import Vote
 from experiments.grid.results import ArmKey, Curve
 from frm.metrics.figures import Figures
 from frm.metrics.resampling import value_of
+from frm.replay import Replay
 from frm.tuning import TAUS
-from frm.voting import Replay, VoteAggregation
+from frm.voting import VoteAggregation
 
 
 def vote_curves(key: ArmKey, outcomes: Mapping[int, DecisionOutcome], vote: Vote) -> Iterator[Curve]:

@@ -8,7 +8,7 @@ from experiments.grid.analysis.deciding import DecisionOutcome
 from experiments.grid.arms import GUIDED_ARMS
 from experiments.grid.results import ArmKey
 from frm.decisions import Decision
-from frm.voting import revote
+from frm.replay import revote
 
 
 class Example(NamedTuple):

@@ -7,6 +7,7 @@ from experiments.grid.config import ModelSpec
 from experiments.grid.running.stages import Product
 from experiments.grid.running.workspace import Workspace
 from frm.cases import Case
+from frm.deciding import decide
 from frm.decision_files import write_decisions
 from frm.decisions import Decision
 from frm.scoring.annotator import AnnotatorScorer
@@ -15,7 +16,7 @@ from frm.scoring.levels import level_of
 from frm.scoring.loading import load_scorer
 from frm.search.guided import guided_search
 from frm.search.settings import SearchSettings
-from frm.voting import VoteAggregation, decide
+from frm.voting import VoteAggregation
 from zepo.models.usage import metered
 from zepo.prompts.artifact import PromptArtifact
 

@@ -2,10 +2,11 @@ import pytest
 
 from tests.mock_server import MockServer, split_tokens
 from zepo.errors import InputError
-from zepo.models.budget import LimitReached, Price, Spending, dry_run, estimate_spending, spending_limit
+from zepo.models.budget import LimitReached, Price, dry_run, spending_limit
 from zepo.models.cache import CallCache
 from zepo.models.interface import Message, SampleQuery
 from zepo.models.loading import load_model
+from zepo.models.spending import Spending, estimate_spending
 
 QUERIES = [SampleQuery((Message("user", f"Write text {number}."),), max_tokens=20) for number in range(40)]
 ONE_A_TOKEN = Price(1e6, 1e6)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from zepo.hashing import derived_seed
-from zepo.models.budget import Billing, Tokens, is_dry_run, prompt_bytes, typical_tokens
+from zepo.models.budget import Billing, Tokens, is_dry_run
 from zepo.models.interface import OptionQuery, OptionReply, SampleQuery, SampleReply
 from zepo.models.served.capabilities import CONTINUE_FLAGS, Capabilities
 from zepo.models.served.completion import Completion
@@ -19,6 +19,7 @@ from zepo.models.served.connection import Connection, Json
 from zepo.models.served.control_tokens import as_text
 from zepo.models.served.options import read_options
 from zepo.models.served.probe import USUAL_CALLS, probe
+from zepo.models.spending import prompt_bytes, typical_tokens
 from zepo.terminal import printable
 
 Query = OptionQuery | SampleQuery
