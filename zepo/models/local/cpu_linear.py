@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from zepo.errors import InputError
+from zepo.models.local.folded_attention import fold_cross_attention
 from zepo.models.local.memory import discard_pages
 
 # Others may read a layer's weight without calling the layer, which a packed weight does not allow.
@@ -69,6 +70,9 @@ def pack_for_cpu(model: Any, *, int8: bool = False) -> Any:
     from transformers.activations import NewGELUActivation
     from transformers.pytorch_utils import Conv1D
 
+    # A T5 classifier feeds its decoder the whole prompt, where folding would only add work.
+    if model.config.model_type == "t5" and model.can_generate() and model.dtype == torch.float32 and not int8:
+        fold_cross_attention(model)
     head = model.get_output_embeddings()
     holders = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
     for path in [path for path, _ in model.named_modules()]:
