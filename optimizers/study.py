@@ -32,6 +32,8 @@ class StudyRecord:
             self._study = optuna.create_study(
                 storage=storage_url(storage), study_name=name, direction="maximize", load_if_exists=True
             )
+            if self._study.user_attrs.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+                raise InputError(f"The study '{name}' was written by a newer release. Upgrade zepo-frm.")
             for key, value in {"format_version": FORMAT_VERSION, **about}.items():
                 self._study.set_user_attr(key, value)
 

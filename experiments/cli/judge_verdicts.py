@@ -1,8 +1,9 @@
 """`zepo judge` and `zepo rank`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,6 +21,11 @@ from experiments.cli.model_options import (
 )
 from zepo.errors import InputError, ModelError
 from zepo.terminal import printable
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+FORMAT_VERSION = 1
 
 
 def judge(
@@ -48,7 +54,6 @@ def judge(
     with command(), limits(max_calls, max_cost, price, dry_run=dry_run) as prices:
         from experiments.cli import judge_costs
         from experiments.cli.judge_setup import set_up
-        from zepo.files.output import write_jsonl
         from zepo.judging.judge import Verdict
         from zepo.judging.lineups import LineupVerdict, judge_lineups
         from zepo.models.usage import metered
@@ -82,7 +87,7 @@ def judge(
                 verdicts = judge_lineups(
                     *setup.lineups(), model=setup.model, every_order=setup.active_correction.asks_again
                 )
-        write_jsonl(out, verdicts, keep_previous=True)
+        _write_rows(out, verdicts)
         winners = Counter(verdict.winner for verdict in verdicts)
         unreadable = winners.pop(None, 0)
         counts = {str(winner): count for winner, count in sorted(winners.items())}
@@ -132,7 +137,6 @@ def rank(
 
         from experiments.cli import judge_costs
         from experiments.cli.judge_setup import set_up
-        from zepo.files.output import write_jsonl
         from zepo.judging.documents import documents_of
         from zepo.judging.ranking import DIRECT_METHODS, rank_candidates
         from zepo.splits import sample_across_clusters
@@ -170,7 +174,7 @@ def rank(
             aspect=setup.aspect,
             seed=seed,
         )
-        write_jsonl(out, result.rankings, keep_previous=True)
+        _write_rows(out, result.rankings)
         if as_json:
             print_json(
                 result.model_dump(mode="json") | {"correction": setup.active_correction.name, "out": str(out)}
@@ -181,3 +185,10 @@ def rank(
                 print(f"Spearman's rho: {result.spearman}. By length alone: {result.longer_spearman}.")
         if not result.ranked:
             raise ModelError(f"No input could be ranked: {result.rankings[0].reason}.")
+
+
+def _write_rows(out: Path, rows: Iterable["BaseModel"]) -> None:
+    from zepo.files.output import write_jsonl
+
+    versioned = ({"format_version": FORMAT_VERSION} | row.model_dump(mode="json") for row in rows)
+    write_jsonl(out, versioned, keep_previous=True)

@@ -6,6 +6,7 @@ from optimizers.greedy import Candidate
 from optimizers.study import StudyRecord
 from tests.fakes import fake_model
 from tests.optimizers.planted import CURED, HALF_CURED, START, WORSE, planted_judge, run_search
+from zepo.errors import InputError
 from zepo.study_storage import storage_url
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
@@ -53,3 +54,12 @@ def test_a_rejected_candidate_is_not_the_best_trial_and_its_text_stays_text(tmp_
     note = get_note(optuna.Trial(study, study.trials[1]._trial_id))
     assert "````\nPick ``` <img> one.\n````" in note
     assert "+ ``` <img>" in note
+
+
+def test_a_study_from_a_newer_release_is_refused_and_left_as_it_is(tmp_path):
+    path = tmp_path / "studies.db"
+    StudyRecord(path, "judge", rounds=1, about={})
+    only_study(path).set_user_attr("format_version", 2)
+    with pytest.raises(InputError, match="newer release"):
+        StudyRecord(path, "judge", rounds=1, about={"seed": 3})
+    assert only_study(path).user_attrs == {"format_version": 2}

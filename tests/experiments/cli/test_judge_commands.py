@@ -75,6 +75,7 @@ def test_from_a_csv_to_verdicts_and_an_export(server, tmp_path):
     assert [row["winner"] for row in lines(tmp_path / "verdicts.jsonl")] == [
         it.label for it in planted_pairs(24, 1)
     ]
+    assert {row["format_version"] for row in lines(tmp_path / "verdicts.jsonl")} == {1}
     assert Judge.load("judge.json", server.name)("task", text(0), text(0.5)).winner == "b"
 
     zepo("export", "judge.json", "--to", "messages", "--out", "messages.json")
