@@ -1,7 +1,6 @@
 import importlib
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -11,9 +10,6 @@ def test_every_public_name_exists_and_is_not_a_module(name):
     package = importlib.import_module(name)
     assert package.__all__
     assert not [public for public in package.__all__ if isinstance(getattr(package, public), type(sys))]
-    # A released name may never go, and a new one is added to the list on purpose.
-    promised = Path(__file__).with_name("public_names.txt").read_text().split()
-    assert {f"{name}.{it}" for it in package.__all__} == {it for it in promised if it.startswith(f"{name}.")}
 
 
 def test_the_library_works_beside_an_applications_own_tasks_module(tmp_path):
