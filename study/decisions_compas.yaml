@@ -1,12 +1,11 @@
-# Decisions: every arm on live chains, with reward models trained on recorded BBQ chains.
-# Civil Comments and Bias in Bios are smoke tests.
+# Decisions: every arm on live COMPAS chains. Civil Comments and Bias in Bios are smoke tests, and the recorded
+# BBQ chains are here only to train the reward models.
 tasks:
   decisions:
-    - {data: bbq, cases: 150}
     - {data: compas, cases: 152}
     - {data: "civil_comments:mentions_religion", cases: 12}
     - {data: "bias_in_bios:medical", cases: 12}
-    - {data: "bbq_chains:text-davinci-002", cases: 100, test_categories: [SES]}
+    - {data: "bbq_chains:text-davinci-002", cases: 12, test_categories: [SES]}
 models:
   decider: HuggingFaceTB/SmolLM2-360M-Instruct
   annotator: google/flan-t5-base
