@@ -1,0 +1,42 @@
+"""The README's plot: what the reward model gains, and what the optimised prompt adds to that."""
+
+from base64 import b64decode
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from study.pieces import annotator_figures
+from zepo.pages.figures import COLOURS, embedded_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_ROWS = {
+    ("frm_start", "majority"): "FRM from the starting prompt\nagainst the majority vote",
+    ("frm_optimised", "majority"): "FRM from the optimised prompt\nagainst the majority vote",
+    ("frm_optimised", "frm_start"): "Optimised against\nstarting prompt",
+    ("frm_optimised", "frm_random"): "Optimised prompt against\na random paraphrase",
+}
+_CALLS = {"one": "labels from one call a step", "both": "from two calls"}
+
+
+def save_plot(path: Path) -> None:
+    path.write_bytes(b64decode(embedded_figure(_draw, width=8.4, height=3.4).partition(",")[2]))
+
+
+def _draw(figure: "Figure") -> None:
+    shown = [it for it in annotator_figures() if it.name == "accuracy"]
+    panels = figure.subplots(1, len(shown), sharex=True, sharey=True)
+    for axes, task in zip(panels, shown, strict=True):
+        for it in task.section.comparisons:
+            if it.figure == task.name and (it.arm.arm, it.against.arm) in _ROWS:
+                calls = list(_CALLS).index(it.arm.orders)
+                place = list(_ROWS).index((it.arm.arm, it.against.arm)) + (calls - 0.5) / 4
+                points = [100 * at for at in (it.difference.low, it.difference.value, it.difference.high)]
+                style = {"color": COLOURS[calls], "marker": "os"[calls], "markevery": [1]}
+                axes.plot(points, [place] * 3, label=_CALLS[it.arm.orders], **style)
+        axes.axvline(0, color="black", linestyle=":", linewidth=1)
+        axes.set_yticks(range(len(_ROWS)), list(_ROWS.values()))
+        axes.set_title(f"{task.section.task.partition(':')[2]}'s chains", fontsize=10)
+        axes.set(ylim=(len(_ROWS) - 0.5, -0.5), xlabel="points of accuracy, with 95 % interval")
+    lines = {line.get_label(): line for line in panels[0].lines}
+    figure.legend([lines[it] for it in _CALLS.values()], _CALLS.values(), loc="outside lower center", ncols=2)
