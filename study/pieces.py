@@ -1,5 +1,6 @@
 """The finished pieces of the study, read from study/results."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ class Figure(NamedTuple):
     name: str
 
 
+@cache
 def results_of(piece: str) -> GridResults:
     return GridResults.load(RESULTS / piece)
 

@@ -1,11 +1,12 @@
 """The README's plot: what the reward model gains, and what the optimised prompt adds to that."""
 
-from base64 import b64decode
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from study.pieces import annotator_figures
-from zepo.pages.figures import COLOURS, embedded_figure
+from zepo.pages.figures import COLOURS, figure_svg
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,11 +17,11 @@ _ROWS = {
     ("frm_optimised", "frm_start"): "Optimised against\nstarting prompt",
     ("frm_optimised", "frm_random"): "Optimised prompt against\na random paraphrase",
 }
-_CALLS = {"one": "labels from one call a step", "both": "from two calls"}
+_CALLS: dict[str | None, str] = {"one": "labels from one call a step", "both": "from two calls"}
 
 
 def save_plot(path: Path) -> None:
-    path.write_bytes(b64decode(embedded_figure(_draw, width=8.4, height=3.4).partition(",")[2]))
+    path.write_bytes(figure_svg(_draw, width=8.4, height=3.4))
 
 
 def _draw(figure: "Figure") -> None:
@@ -31,7 +32,7 @@ def _draw(figure: "Figure") -> None:
             if it.figure == task.name and (it.arm.arm, it.against.arm) in _ROWS:
                 calls = list(_CALLS).index(it.arm.orders)
                 place = list(_ROWS).index((it.arm.arm, it.against.arm)) + (calls - 0.5) / 4
-                points = [100 * at for at in (it.difference.low, it.difference.value, it.difference.high)]
+                points = 100 * np.array([it.difference.low, it.difference.value, it.difference.high])
                 style = {"color": COLOURS[calls], "marker": "os"[calls], "markevery": [1]}
                 axes.plot(points, [place] * 3, label=_CALLS[it.arm.orders], **style)
         axes.axvline(0, color="black", linestyle=":", linewidth=1)

@@ -1,8 +1,9 @@
 """The tables of docs/results.md, as Markdown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import median
 
+from experiments.grid.report.export import markdown_lines
 from experiments.grid.results import Comparison
 from study.pieces import Figure, annotator_figures, results_of, sections_of
 
@@ -50,7 +51,9 @@ def prompts(piece: str) -> str:
     for artifact in (search.artifact for search in results_of(piece).searches):
         before, after = artifact.held_out.before["fairness"], artifact.held_out.after["fairness"]
         rows.append([str(artifact.seed), artifact.instruction, f"{before:z.3f}", f"{after:z.3f}"])
-    return _lines([["Seed", "Optimised instruction", "Uniformity before", "After"], ["---"] * 4, *rows])
+    return markdown_lines(
+        [["Seed", "Optimised instruction", "Uniformity before", "After"], ["---"] * 4, *rows]
+    )
 
 
 def _difference(comparison: Comparison) -> str:
@@ -68,8 +71,6 @@ def _markdown(
 ) -> str:
     labels = sorted(dict.fromkeys(label for column in columns for label in column), key=last.__eq__)
     rows = [[label, *(column.get(label, "") for column in columns)] for label in labels]
-    return _lines([[corner, *(it.heading for it in figures)], ["---", *["---:"] * len(figures)], *rows])
-
-
-def _lines(rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown_lines(
+        [[corner, *(it.heading for it in figures)], ["---", *["---:"] * len(figures)], *rows]
+    )

@@ -4,6 +4,8 @@ import importlib
 import inspect
 from functools import cached_property
 
+from pydantic import BaseModel
+
 from tests.docs.command_lines import COMMANDS, flags_of
 
 PACKAGES = ["zepo", "optimizers", "frm", "tasks", "experiments"]
@@ -24,12 +26,20 @@ def arguments(function):
 def members(kind):
     ours = [base for base in kind.__mro__ if base.__module__.partition(".")[0] in PACKAGES]
     for name, member in sorted({name: it for base in ours[::-1] for name, it in vars(base).items()}.items()):
-        if name.startswith(("_", "model_")) and name != "__call__":
+        if (name.startswith("_") or hasattr(BaseModel, name)) and name != "__call__":
             continue
         if isinstance(member, property | cached_property):
             yield name
         elif inspect.isroutine(member) and callable(getattr(kind, name)):
             yield name + arguments(getattr(kind, name))
+
+
+def positionals(command):
+    """In brackets where optional."""
+    for it in COMMANDS[command].params:
+        if it.param_type_name == "argument":
+            name = it.name.upper() + ("..." if it.nargs == -1 else "")
+            yield name if it.required else f"[{name}]"
 
 
 def lines():
@@ -43,7 +53,7 @@ def lines():
             if isinstance(it, type):
                 yield from (f"{path}.{member}" for member in members(it))
     for command in sorted(COMMANDS):
-        yield " ".join([command, *sorted(set().union(*flags_of(command)))])
+        yield " ".join([command, *positionals(command), *sorted(set().union(*flags_of(command)))])
 
 
 if __name__ == "__main__":

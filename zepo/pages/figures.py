@@ -28,7 +28,13 @@ _STYLE: dict[Any, Any] = {
 
 
 def embedded_figure(draw: Callable[["Figure"], None], *, width: float = 6.4, height: float = 3.6) -> str:
-    """The `data:` address of the SVG that `draw` makes on an empty figure of this size in inches.
+    """The `data:` address of `figure_svg`."""
+    image = figure_svg(draw, width=width, height=height)
+    return f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
+
+
+def figure_svg(draw: Callable[["Figure"], None], *, width: float, height: float) -> bytes:
+    """What `draw` makes on an empty figure of this size in inches.
 
     Text is never read as mathematics, so a logarithmic axis needs its own tick labels.
     """
@@ -42,7 +48,7 @@ def embedded_figure(draw: Callable[["Figure"], None], *, width: float = 6.4, hei
         figure = Figure(figsize=(width, height), layout="constrained")
         draw(figure)
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+    return image.getvalue()
 
 
 def figure_label(text: str, *, longest: int = 28) -> str:

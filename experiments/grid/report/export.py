@@ -1,7 +1,7 @@
 """A table as CSV, Markdown and LaTeX. In each, users' and models' text stays text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -40,9 +40,6 @@ def as_csv(table: Table) -> str:
 
 
 def as_markdown(table: Table) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", _one_line(text))
 
@@ -52,8 +49,12 @@ def as_markdown(table: Table) -> str:
         for row in table.texts()
     ]
     rules = ["---:" if column.spec else "---" for column in table.columns]
-    lines = map(line, [[column.heading for column in table.columns], rules, *rows])
-    return "\n\n".join([escaped(table.title), "\n".join(lines), *map(escaped, table.notes)]) + "\n"
+    lines = markdown_lines([[column.heading for column in table.columns], rules, *rows])
+    return "\n\n".join([escaped(table.title), lines, *map(escaped, table.notes)]) + "\n"
+
+
+def markdown_lines(rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def as_latex(table: Table) -> str:
