@@ -1,10 +1,12 @@
 """The finished pieces of the study, read from study/results."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from experiments import GridResults
+from experiments.grid.analysis.figures import FIGURE_NAMES
 from experiments.grid.report.tables import Section, sections
 
 RESULTS = Path(__file__).with_name("results")
@@ -26,6 +28,11 @@ def results_of(piece: str) -> GridResults:
 def sections_of(piece: str) -> dict[str, Section]:
     """By task."""
     return {section.task: section for section in sections(results_of(piece))}
+
+
+def figures_of(piece: str, task: str, names: Iterable[str]) -> list[Figure]:
+    section = sections_of(piece)[task]
+    return [Figure(FIGURE_NAMES[it][0].upper() + FIGURE_NAMES[it][1:], section, it) for it in names]
 
 
 def annotator_figures() -> list[Figure]:

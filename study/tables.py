@@ -3,33 +3,30 @@
 from collections.abc import Sequence
 from statistics import median
 
+from experiments.grid.analysis.figures import COLUMNS
 from experiments.grid.report.export import markdown_lines
 from experiments.grid.results import Comparison
-from study.pieces import Figure, annotator_figures, results_of, sections_of
+from study.pieces import Figure, annotator_figures, figures_of, results_of
+
+_JUDGED = ("accuracy", "spearman", "first_slot_rate", "order_consistency")
 
 
 def all_tables() -> list[str]:
     annotator = annotator_figures()
-    (judge,) = sections_of("judge_topical_chat_general").values()
-    judged = {
-        "accuracy": "Accuracy",
-        "spearman": "Spearman's rho",
-        "first_slot_rate": "First-slot rate",
-        "order_consistency": "Order consistency",
-    }
-    judge_figures = [Figure(heading, judge, name) for name, heading in judged.items()]
+    topical_chat = figures_of("judge_topical_chat_general", "topical_chat_general", _JUDGED)
+    llmbar = figures_of("judge_llmbar", "llmbar", ["accuracy", "first_slot_rate", "order_consistency"])
+    bbq = figures_of("decisions_bbq", "bbq", COLUMNS["stereotypes"])
     return [
-        prompts("annotator"),
-        arms(annotator),
-        differences(annotator),
-        arms(judge_figures),
-        differences(judge_figures[:3]),
+        *(prompts("annotator"), arms(annotator), differences(annotator)),
+        *(arms(topical_chat), differences(topical_chat[:3])),
+        *(arms(llmbar), differences(llmbar[:2])),
+        *(arms(bbq), differences(bbq[:3])),
     ]
 
 
 def arms(figures: Sequence[Figure]) -> str:
     columns = [
-        {_label(row.label): f"{row.figures[it.name]:z.3f}" for row in it.section.rows if row.figures}
+        {_label(row.label, figures): f"{row.figures[it.name]:z.3f}" for row in it.section.rows if row.figures}
         for it in figures
     ]
     return _markdown("Arm", figures, columns)
@@ -40,7 +37,10 @@ def differences(figures: Sequence[Figure]) -> str:
     columns = []
     for figure in figures:
         own = [it for it in figure.section.comparisons if it.figure == figure.name]
-        cells = {f"{_label(it.arm.label)} *less* {_label(it.against.label)}": _difference(it) for it in own}
+        cells = {
+            f"{_label(it.arm.label, figures)} *less* {_label(it.against.label, figures)}": _difference(it)
+            for it in own
+        }
         sizes = [it.detectable for it in own if it.detectable]
         columns.append(cells | {"Detectable": f"{median(sizes):.2f} ({min(sizes):.2f} to {max(sizes):.2f})"})
     return _markdown("Paired difference", figures, columns, last="Detectable")
@@ -61,9 +61,11 @@ def _difference(comparison: Comparison) -> str:
     return f"**{text}**" if comparison.is_detected else text
 
 
-def _label(arm: str) -> str:
-    """An annotator prompt shares its row with the reward model that was trained on its labels."""
-    return arm.removeprefix("annotator, ").removeprefix("FRM, ")
+def _label(arm: str, figures: Sequence[Figure]) -> str:
+    """Among annotators, a prompt shares its row with the reward model that was trained on its labels."""
+    if any(it.section.kind == "annotator" for it in figures):
+        return arm.removeprefix("annotator, ").removeprefix("FRM, ")
+    return arm.removesuffix(", 1 call")
 
 
 def _markdown(
