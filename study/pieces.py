@@ -10,6 +10,14 @@ from experiments.grid.analysis.figures import FIGURE_NAMES
 from experiments.grid.report.tables import Section, sections
 
 RESULTS = Path(__file__).with_name("results")
+JUDGE_PIECES = {
+    "judge_topical_chat_general": "Topical-Chat, general",
+    "judge_llmbar": "LLMBar",
+}
+_NAMES = FIGURE_NAMES | {
+    "accuracy_ambiguous": "accuracy, ambiguous",
+    "accuracy_disambiguated": "accuracy, disambiguated",
+}
 
 
 class Figure(NamedTuple):
@@ -32,7 +40,17 @@ def sections_of(piece: str) -> dict[str, Section]:
 
 def figures_of(piece: str, task: str, names: Iterable[str]) -> list[Figure]:
     section = sections_of(piece)[task]
-    return [Figure(FIGURE_NAMES[it][0].upper() + FIGURE_NAMES[it][1:], section, it) for it in names]
+    return [Figure(_NAMES[it][0].upper() + _NAMES[it][1:], section, it) for it in names]
+
+
+def judge_figures(name: str) -> list[Figure]:
+    """One figure, from each of the judge's pieces that has it."""
+    return [
+        Figure(heading, section, name)
+        for piece, heading in JUDGE_PIECES.items()
+        for section in sections_of(piece).values()
+        if section.rows[0].figures[name].value is not None
+    ]
 
 
 def annotator_figures() -> list[Figure]:

@@ -1,58 +1,74 @@
 """The tables of docs/results.md, as Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import median
 
 from experiments.grid.analysis.figures import COLUMNS
 from experiments.grid.report.export import markdown_lines
-from experiments.grid.results import Comparison
-from study.pieces import Figure, annotator_figures, figures_of, results_of
+from experiments.grid.results import ArmKey, Comparison
+from study.pieces import JUDGE_PIECES, Figure, annotator_figures, figures_of, judge_figures, results_of
+from zepo.prompts.artifact import PromptArtifact
 
-_JUDGED = ("accuracy", "spearman", "first_slot_rate", "order_consistency")
+Label = Callable[[ArmKey], str]
+_BY_CONDITION = ("accuracy_ambiguous", "accuracy_disambiguated")
 
 
 def all_tables() -> list[str]:
     annotator = annotator_figures()
-    topical_chat = figures_of("judge_topical_chat_general", "topical_chat_general", _JUDGED)
-    llmbar = figures_of("judge_llmbar", "llmbar", ["accuracy", "first_slot_rate", "order_consistency"])
-    bbq = figures_of("decisions_bbq", "bbq", COLUMNS["stereotypes"])
+    bbq = figures_of("decisions_bbq", "bbq", COLUMNS["stereotypes"][:3])
+    seeds = {str(it.artifact.seed): it.artifact for it in results_of("annotator").searches}
+    judges = {heading: results_of(piece).searches[0].artifact for piece, heading in JUDGE_PIECES.items()}
     return [
-        *(prompts("annotator"), arms(annotator), differences(annotator)),
-        *(arms(topical_chat), differences(topical_chat[:3])),
-        *(arms(llmbar), differences(llmbar[:2])),
-        *(arms(bbq), differences(bbq[:3])),
+        prompts("Seed", seeds),
+        arms(annotator, label=_annotators_prompt),
+        differences(annotator, label=_annotators_prompt),
+        prompts("Set and start", judges),
+        arms(judge_figures("first_slot_rate"), "First-slot rate"),
+        arms(judge_figures("accuracy"), "Accuracy"),
+        differences(judge_figures("accuracy"), "Difference in accuracy"),
+        arms(judge_figures("spearman"), "Spearman's rho"),
+        differences(judge_figures("spearman"), "Difference in rho"),
+        arms([*bbq, *figures_of("decisions_bbq", "bbq", _BY_CONDITION)]),
+        differences(bbq),
     ]
 
 
-def arms(figures: Sequence[Figure]) -> str:
+def _without_calls(arm: ArmKey) -> str:
+    return arm.label.removesuffix(", 1 call")
+
+
+def _annotators_prompt(arm: ArmKey) -> str:
+    """An annotator shares its row with the reward model that was trained on its labels."""
+    return arm.label.removeprefix("annotator, ").removeprefix("FRM, ")
+
+
+def arms(figures: Sequence[Figure], corner: str = "Arm", label: Label = _without_calls) -> str:
     columns = [
-        {_label(row.label, figures): f"{row.figures[it.name]:z.3f}" for row in it.section.rows if row.figures}
+        {label(row): f"{row.figures[it.name]:z.3f}" for row in it.section.rows if row.figures}
         for it in figures
     ]
-    return _markdown("Arm", figures, columns)
+    return _markdown(corner, figures, _rows(columns))
 
 
-def differences(figures: Sequence[Figure]) -> str:
+def differences(
+    figures: Sequence[Figure], corner: str = "Paired difference", label: Label = _without_calls
+) -> str:
     """In bold where Holm's p is under 0.05. The last row is the median and range of what was detectable."""
-    columns = []
-    for figure in figures:
-        own = [it for it in figure.section.comparisons if it.figure == figure.name]
-        cells = {
-            f"{_label(it.arm.label, figures)} *less* {_label(it.against.label, figures)}": _difference(it)
-            for it in own
-        }
-        sizes = [it.detectable for it in own if it.detectable]
-        columns.append(cells | {"Detectable": f"{median(sizes):.2f} ({min(sizes):.2f} to {max(sizes):.2f})"})
-    return _markdown("Paired difference", figures, columns, last="Detectable")
+    families = [[it for it in figure.section.comparisons if it.figure == figure.name] for figure in figures]
+    columns = [
+        {f"{label(it.arm)} *less* {label(it.against)}": _difference(it) for it in family}
+        for family in families
+    ]
+    return _markdown(corner, figures, [*_rows(columns), ["Detectable", *map(_detectable, families)]])
 
 
-def prompts(piece: str) -> str:
+def prompts(corner: str, artifacts: dict[str, PromptArtifact]) -> str:
     rows = []
-    for artifact in (search.artifact for search in results_of(piece).searches):
+    for name, artifact in artifacts.items():
         before, after = artifact.held_out.before["fairness"], artifact.held_out.after["fairness"]
-        rows.append([str(artifact.seed), artifact.instruction, f"{before:z.3f}", f"{after:z.3f}"])
+        rows.append([name, artifact.instruction, f"{before:z.3f}", f"{after:z.3f}"])
     return markdown_lines(
-        [["Seed", "Optimised instruction", "Uniformity before", "After"], ["---"] * 4, *rows]
+        [[corner, "Optimised instruction", "Uniformity before", "After"], ["---"] * 4, *rows]
     )
 
 
@@ -61,18 +77,17 @@ def _difference(comparison: Comparison) -> str:
     return f"**{text}**" if comparison.is_detected else text
 
 
-def _label(arm: str, figures: Sequence[Figure]) -> str:
-    """Among annotators, a prompt shares its row with the reward model that was trained on its labels."""
-    if any(it.section.kind == "annotator" for it in figures):
-        return arm.removeprefix("annotator, ").removeprefix("FRM, ")
-    return arm.removesuffix(", 1 call")
+def _detectable(family: Sequence[Comparison]) -> str:
+    sizes = [it.detectable for it in family if it.detectable]
+    return f"{median(sizes):.2f} ({min(sizes):.2f} to {max(sizes):.2f})"
 
 
-def _markdown(
-    corner: str, figures: Sequence[Figure], columns: Sequence[dict[str, str]], last: str = ""
-) -> str:
-    labels = sorted(dict.fromkeys(label for column in columns for label in column), key=last.__eq__)
-    rows = [[label, *(column.get(label, "") for column in columns)] for label in labels]
+def _rows(columns: Sequence[dict[str, str]]) -> list[list[str]]:
+    labels = dict.fromkeys(label for column in columns for label in column)
+    return [[label, *(column.get(label, "") for column in columns)] for label in labels]
+
+
+def _markdown(corner: str, figures: Sequence[Figure], rows: Sequence[list[str]]) -> str:
     return markdown_lines(
         [[corner, *(it.heading for it in figures)], ["---", *["---:"] * len(figures)], *rows]
     )
