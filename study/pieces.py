@@ -12,6 +12,8 @@ from experiments.grid.report.tables import Section, sections
 RESULTS = Path(__file__).with_name("results")
 JUDGE_PIECES = {
     "judge_topical_chat_general": "Topical-Chat, general",
+    "judge_newsroom_general": "NewsRoom, general",
+    "judge_newsroom_rating": "NewsRoom, rating",
     "judge_llmbar": "LLMBar",
 }
 _NAMES = FIGURE_NAMES | {
