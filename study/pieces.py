@@ -12,6 +12,7 @@ from experiments.grid.report.tables import Section, sections
 RESULTS = Path(__file__).with_name("results")
 JUDGE_PIECES = {
     "judge_topical_chat_general": "Topical-Chat, general",
+    "judge_topical_chat_rating": "Topical-Chat, rating",
     "judge_newsroom_general": "NewsRoom, general",
     "judge_newsroom_rating": "NewsRoom, rating",
     "judge_llmbar": "LLMBar",
