@@ -9,6 +9,9 @@ from pydantic import BaseModel, ConfigDict, model_serializer
 from scipy.special import ndtr, ndtri, stdtrit
 
 RESAMPLES = 2000
+# Resamples stay within the range of k clusters, and that range misses the truth once in 2 ** (k - 1).
+FEWEST_CLUSTERS = 6
+TOO_FEW_CLUSTERS = "too few clusters for an interval"
 _MOST_DRAWS_AT_ONCE = 4_000_000
 
 Floats = NDArray[np.float64]
@@ -112,15 +115,25 @@ def estimate_rate(hits: ArrayLike, *, clusters: Sequence[Hashable], seed: int = 
     """The share of true values, leaving out NaN.
 
     Resampling claims certainty when no row or every row is a hit, so there the interval is Wilson's,
-    with each cluster counted as one observation.
+    with each cluster counted as one observation. With too few clusters to resample, it is Wilson's with
+    Student's t and the number of rows that the clusters are worth.
     """
-    rate = estimate_mean(hits, clusters=clusters, seed=seed)
-    if rate.value not in (0.0, 1.0) or rate.low is None:
+    values = np.asarray(hits, dtype=float)
+    known = np.flatnonzero(~np.isnan(values))
+    codes, count = cluster_codes([clusters[row] for row in known.tolist()])
+    rate = estimate_mean(values, clusters=clusters, seed=seed)
+    if rate.value is None or count < 2:
         return rate
-    known = np.flatnonzero(~np.isnan(np.asarray(hits, dtype=float))).tolist()
-    z_squared = float(ndtri(0.975)) ** 2
-    reach = z_squared / (len({clusters[row] for row in known}) + z_squared)
-    return rate.model_copy(update={"high": reach} if rate.value == 0 else {"low": 1 - reach})
+    if rate.value in (0.0, 1.0):
+        low, high = _wilson(rate.value, count, float(ndtri(0.975)))
+    elif count < FEWEST_CLUSTERS:
+        residuals = np.bincount(codes, values[known] - rate.value) / rate.n
+        variance, of_one_row = residuals @ residuals * count / (count - 1), rate.value * (1 - rate.value)
+        worth = of_one_row / max(variance, of_one_row / rate.n)
+        low, high = _wilson(rate.value, worth, float(stdtrit(count - 1, 0.975)))
+    else:
+        return rate
+    return Estimate(value=rate.value, low=low, high=high, n=rate.n)
 
 
 def without_zero_width(estimate: Estimate) -> Estimate:
@@ -137,12 +150,20 @@ def cluster_codes(clusters: Sequence[Hashable]) -> tuple[Indexes, int]:
     return codes, len(numbers)
 
 
+def _wilson(rate: float, size: float, critical: float) -> tuple[float, float]:
+    def below(share: float) -> float:
+        spread = critical * np.sqrt(size * share * (1 - share) + critical**2 / 4)
+        return float(size * share**2 / (size * share + critical**2 / 2 + spread))
+
+    return below(rate), 1 - below(1 - rate)
+
+
 def _with_interval(value: float, resampled: Floats, *, rows: int, clusters: int) -> Estimate:
     if not np.isfinite(value):
         return Estimate.missing("not estimable: undefined on these rows")
     defined = resampled[np.isfinite(resampled)]
-    if clusters < 2 or len(defined) < len(resampled) / 2:
-        return Estimate(value=float(value), n=rows, reason="too few clusters for an interval")
+    if clusters < FEWEST_CLUSTERS or len(defined) < len(resampled) / 2:
+        return Estimate(value=float(value), n=rows, reason=TOO_FEW_CLUSTERS)
     # Plain percentiles are too narrow with few clusters; these tails match Student's t instead.
     tail = ndtr(-np.sqrt(clusters / (clusters - 1)) * stdtrit(clusters - 1, 0.975))
     low, high = np.quantile(defined, [tail, 1 - tail])

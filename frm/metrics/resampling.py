@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, ndtri_exp
 
-from zepo.intervals import RESAMPLES, Estimate, Floats, Indexes, cluster_codes
+from zepo.intervals import RESAMPLES, TOO_FEW_CLUSTERS, Estimate, Floats, Indexes, cluster_codes
 
 Flags = NDArray[np.bool_]
 
@@ -63,7 +63,7 @@ def estimate(figure: Figure | Estimate, *, clusters: Sequence[Hashable], seed: i
     value = float(figure.combine(rates))
     rows = int(np.logical_or.reduce([rate.among for rate in figure.rates]).sum())
     if np.count_nonzero(sizes, axis=0).min() < 2:
-        return Estimate(value=value, n=rows, reason="too few clusters for an interval")
+        return Estimate(value=value, n=rows, reason=TOO_FEW_CLUSTERS)
     draws = _draw_rates(hits, sizes, np.random.default_rng(seed))
     low, high = np.quantile(figure.combine(draws), [0.025, 0.975])
     if figure.kind == "gap":

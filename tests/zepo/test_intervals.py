@@ -25,13 +25,38 @@ def test_intervals_cover_the_truth_when_rows_come_in_clusters():
     assert 0.92 <= np.mean(covered) <= 0.98
 
 
+@pytest.mark.parametrize("count", range(2, 8))
+@pytest.mark.parametrize("rows", [2, 30])
+def test_a_rate_over_a_handful_of_clusters_still_covers_the_truth(count, rows):
+    rng, clusters = np.random.default_rng(0), np.repeat(range(count), rows).tolist()
+    draws = (rng.random(count * rows) < np.repeat(rng.beta(7, 3, count), rows) for _ in range(300))
+    rates = [estimate_rate(hits, clusters=clusters) for hits in draws]
+    assert all(0 <= rate.low <= rate.value <= rate.high <= 1 for rate in rates)
+    assert np.mean([rate.low <= 0.7 <= rate.high for rate in rates]) >= 0.91
+
+
+def test_a_few_clusters_that_agree_give_wilsons_interval_at_students_level():
+    level = 2 * stats.norm.cdf(stats.t.ppf(0.975, 3)) - 1
+    wilson = stats.binomtest(36, 40).proportion_ci(level, method="wilson")
+    rate = estimate_rate(([1] * 9 + [0]) * 4, clusters=np.repeat(range(4), 10).tolist())
+    assert (rate.low, rate.high) == pytest.approx(tuple(wilson))
+
+
+@pytest.mark.parametrize("count", range(1, 6))
+def test_the_range_of_a_few_clusters_is_not_called_an_interval(count):
+    values, clusters = np.arange(10.0 * count), np.repeat(range(count), 10).tolist()
+    by_rows = estimate_from_rows(lambda rows: {"mean": values[rows].mean()}, clusters=clusters)["mean"]
+    bare = Estimate(value=values.mean(), n=len(values), reason="too few clusters for an interval")
+    assert estimate_mean(values, clusters=clusters) == by_rows == bare
+
+
 def test_no_hit_in_a_few_rows_is_not_certainty():
     wilson = stats.binomtest(0, 16).proportion_ci(method="wilson")
     assert estimate_rate([0] * 16, clusters=range(16)).high == pytest.approx(wilson.high)
 
 
 def test_an_estimate_is_stored_in_one_of_two_shapes():
-    assert set(estimate_mean([1, 2, np.nan], clusters="abc").model_dump()) == {"value", "low", "high", "n"}
+    assert set(estimate_mean(range(6), clusters="abcdef").model_dump()) == {"value", "low", "high", "n"}
     missing = estimate_mean([np.nan], clusters="a")
     assert missing.model_dump() == {"value": None, "reason": "not estimable: no rows"}
     assert Estimate.model_validate_json(missing.model_dump_json()) == missing

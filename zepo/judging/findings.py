@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from zepo.intervals import Estimate
+from zepo.intervals import FEWEST_CLUSTERS, TOO_FEW_CLUSTERS, Estimate
 from zepo.judging.audit import BiasAudit, lean
 
 # By section, each figure's sentence. `{:.0%}` takes its value.
@@ -81,6 +81,9 @@ def conclusions(audit: BiasAudit) -> list[str]:
         lines.append(
             f"No bias is flagged on these {audit.pairs:,} pairs. The intervals show what is ruled out."
         )
+    flagged_on = (audit.first_slot_rate, audit.longer_wins_controlled, audit.self_preference_controlled)
+    if any(rate.reason == TOO_FEW_CLUSTERS for rate in flagged_on):
+        lines.append(f"A figure with no interval raises no flag. Some need {FEWEST_CLUSTERS} inputs for one.")
     if (audit.tie_rate.value or 0) > 0.5:
         lines.append("Most calls are ties, which look unbiased and consistent without choosing anything.")
     if audit.order_consistency.high is not None and audit.order_consistency.high < 0.6:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from experiments.grid.analysis.figures import COLUMNS, FIGURE_NAMES, NOUNS, short_model
 from experiments.grid.results import Comparison, GridResults, Kind, Row
 from experiments.grid.running.workspace import file_stem
-from zepo.intervals import Estimate
+from zepo.intervals import TOO_FEW_CLUSTERS, Estimate
 
 Value = str | int | float | Estimate | None
 _P_VALUE = ".3g"
@@ -88,6 +88,11 @@ class Section:
             rows.append([row.label + marks, *cells, *[None] * (len(columns) - len(cells) - 1)])
         reasons = [
             row.figures[name].reason for row in measured for name in names if row.figures[name].value is None
+        ]
+        reasons += [
+            f"{FIGURE_NAMES[name]}: {TOO_FEW_CLUSTERS}"
+            for name in names
+            if any(row.figures[name].reason == TOO_FEW_CLUSTERS for row in measured)
         ]
         reasons += [f"not applicable: {row.not_applicable}" for row in self.rows if row.not_applicable]
         notes = [f"{self.task}, {reason}".rstrip(".") + "." for reason in dict.fromkeys(reasons)]

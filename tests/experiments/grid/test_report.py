@@ -13,7 +13,7 @@ from experiments.grid.analysis.findings import findings
 from experiments.grid.analysis.judging import JudgeOutcome
 from experiments.grid.arms import DEFAULT_COMPARISONS
 from experiments.grid.report.export import as_csv, as_latex, as_markdown
-from experiments.grid.report.tables import Column, Table
+from experiments.grid.report.tables import Column, Section, Table
 from experiments.grid.results import ArmKey, Row
 from frm.decisions import Decision
 from zepo.intervals import Estimate
@@ -68,6 +68,10 @@ def test_a_judges_rho_is_that_of_its_wins_in_each_order():
     figures = JudgeOutcome.summary([JudgeOutcome.of(pairs, log_odds)], seed=0)["figures"]
     assert figures["spearman"].value == pytest.approx((1 + spearmanr(range(4), scores).statistic) / 2)
     assert figures["first_slot_rate"].value == pytest.approx(7 / 12)
+
+    row = Row(task="t", kind="judge", model="m", arm="judge_start", seed=None, items=6, figures=figures)
+    notes = Section("1-t", "t", "m", "judge", 1, [row], []).arms_table().notes
+    assert "t, Spearman's rho: too few clusters for an interval." in notes
 
 
 def test_exports_keep_text_as_text_and_numbers_as_numbers():
