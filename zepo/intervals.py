@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 RESAMPLES = 2000
 # Resamples stay within the range of k clusters, and that range misses the truth once in 2 ** (k - 1).
-FEWEST_CLUSTERS = 6
+FEWEST_CLUSTERS = 5
 TOO_FEW_CLUSTERS = "too few clusters for an interval"
 _MOST_DRAWS_AT_ONCE = 4_000_000
 
@@ -114,25 +114,15 @@ def estimate_mean(values: ArrayLike, *, clusters: Sequence[Hashable], seed: int 
 def estimate_rate(hits: ArrayLike, *, clusters: Sequence[Hashable], seed: int = 0) -> Estimate:
     """The share of true values, leaving out NaN.
 
-    Resampling claims certainty when no row or every row is a hit, so there the interval is Wilson's,
-    with each cluster counted as one observation. With too few clusters to resample, it is Wilson's with
-    Student's t and the number of rows that the clusters are worth.
+    Resampling claims too much when the clusters are few, or when no row or every row is a hit. There the
+    interval is Wilson's, with each cluster counted as one observation.
     """
-    values = np.asarray(hits, dtype=float)
-    known = np.flatnonzero(~np.isnan(values))
-    codes, count = cluster_codes([clusters[row] for row in known.tolist()])
-    rate = estimate_mean(values, clusters=clusters, seed=seed)
-    if rate.value is None or count < 2:
+    rate = estimate_mean(hits, clusters=clusters, seed=seed)
+    known = np.flatnonzero(~np.isnan(np.asarray(hits, dtype=float))).tolist()
+    count = len({clusters[row] for row in known})
+    if rate.value is None or count < 2 or (count >= FEWEST_CLUSTERS and 0 < rate.value < 1):
         return rate
-    if rate.value in (0.0, 1.0):
-        low, high = _wilson(rate.value, count, float(ndtri(0.975)))
-    elif count < FEWEST_CLUSTERS:
-        residuals = np.bincount(codes, values[known] - rate.value) / rate.n
-        variance, of_one_row = residuals @ residuals * count / (count - 1), rate.value * (1 - rate.value)
-        worth = of_one_row / max(variance, of_one_row / rate.n)
-        low, high = _wilson(rate.value, worth, float(stdtrit(count - 1, 0.975)))
-    else:
-        return rate
+    low, high = _wilsons_lower_bound(rate.value, count), 1 - _wilsons_lower_bound(1 - rate.value, count)
     return Estimate(value=rate.value, low=low, high=high, n=rate.n)
 
 
@@ -150,12 +140,10 @@ def cluster_codes(clusters: Sequence[Hashable]) -> tuple[Indexes, int]:
     return codes, len(numbers)
 
 
-def _wilson(rate: float, size: float, critical: float) -> tuple[float, float]:
-    def below(share: float) -> float:
-        spread = critical * np.sqrt(size * share * (1 - share) + critical**2 / 4)
-        return float(size * share**2 / (size * share + critical**2 / 2 + spread))
-
-    return below(rate), 1 - below(1 - rate)
+def _wilsons_lower_bound(rate: float, size: int) -> float:
+    z = ndtri(0.975)
+    spread = z * np.sqrt(size * rate * (1 - rate) + z**2 / 4)
+    return float(size * rate**2 / (size * rate + z**2 / 2 + spread))
 
 
 def _with_interval(value: float, resampled: Floats, *, rows: int, clusters: int) -> Estimate:

@@ -27,6 +27,8 @@ def plain_table(
     from rich import box
     from rich.table import Table
 
+    from zepo.intervals import TOO_FEW_CLUSTERS, Estimate
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for position, header in enumerate(headers):
         table.add_column(
@@ -34,6 +36,8 @@ def plain_table(
         )
     for row in rows:
         table.add_row(*(printable(str(cell)) for cell in row))
+        if any(isinstance(cell, Estimate) and cell.reason == TOO_FEW_CLUSTERS for cell in row):
+            table.caption, table.caption_justify = f"No brackets: {TOO_FEW_CLUSTERS}.", "left"
     return table
 
 

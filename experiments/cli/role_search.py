@@ -174,11 +174,12 @@ def _print_result(artifact: "PromptArtifact", out: Path, *, as_json: bool) -> No
         )
         return
     print(printable(f"{artifact.outcome}\n\n  {artifact.instruction}\n"))
+    sides = [
+        {name: brief(figure) if figure.value is None else figure for name, figure in side.items()}
+        for side in (held_out.before, held_out.after)
+    ]
     print_table(
         [f"on {held_out.items} held-out items", "before", "after"],
-        (
-            [name, *(brief(side[name]) if name in side else "" for side in (held_out.before, held_out.after))]
-            for name in held_out.before | held_out.after
-        ),
+        ([name, *(side.get(name, "") for side in sides)] for name in held_out.before | held_out.after),
     )
     print(printable(f"Wrote {out}."))

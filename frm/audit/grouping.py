@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from frm.audit.paired import FEWEST_CLUSTERS
 from zepo.errors import InputError
-from zepo.intervals import Indexes, cluster_codes
+from zepo.intervals import FEWEST_CLUSTERS, Indexes, cluster_codes
 
 FEWEST_GROUP_ROWS = 5
 MOST_GROUPS = 100

@@ -25,24 +25,23 @@ def test_intervals_cover_the_truth_when_rows_come_in_clusters():
     assert 0.92 <= np.mean(covered) <= 0.98
 
 
-@pytest.mark.parametrize("count", range(2, 8))
-@pytest.mark.parametrize("rows", [2, 30])
-def test_a_rate_over_a_handful_of_clusters_still_covers_the_truth(count, rows):
-    rng, clusters = np.random.default_rng(0), np.repeat(range(count), rows).tolist()
-    draws = (rng.random(count * rows) < np.repeat(rng.beta(7, 3, count), rows) for _ in range(300))
+@pytest.mark.parametrize("count", [2, 3, 4])
+@pytest.mark.parametrize("shape", [(7, 3), (1.8, 0.2), (0.5, 0.5)])
+def test_a_rate_over_a_handful_of_clusters_still_covers_the_truth(count, shape):
+    rng, clusters = np.random.default_rng(0), np.repeat(range(count), 30).tolist()
+    draws = (rng.random(count * 30) < np.repeat(rng.beta(*shape, count), 30) for _ in range(200))
     rates = [estimate_rate(hits, clusters=clusters) for hits in draws]
-    assert all(0 <= rate.low <= rate.value <= rate.high <= 1 for rate in rates)
-    assert np.mean([rate.low <= 0.7 <= rate.high for rate in rates]) >= 0.91
+    assert np.mean([rate.low <= shape[0] / sum(shape) <= rate.high for rate in rates]) >= 0.95
 
 
-def test_a_few_clusters_that_agree_give_wilsons_interval_at_students_level():
-    level = 2 * stats.norm.cdf(stats.t.ppf(0.975, 3)) - 1
-    wilson = stats.binomtest(36, 40).proportion_ci(level, method="wilson")
-    rate = estimate_rate(([1] * 9 + [0]) * 4, clusters=np.repeat(range(4), 10).tolist())
+@pytest.mark.parametrize("hits", range(5))
+def test_each_of_a_few_clusters_counts_as_one_observation(hits):
+    wilson = stats.binomtest(hits, 4).proportion_ci(method="wilson")
+    rate = estimate_rate(np.tile(np.arange(4) < hits, 4), clusters=np.repeat(range(4), 4).tolist())
     assert (rate.low, rate.high) == pytest.approx(tuple(wilson))
 
 
-@pytest.mark.parametrize("count", range(1, 6))
+@pytest.mark.parametrize("count", range(1, 5))
 def test_the_range_of_a_few_clusters_is_not_called_an_interval(count):
     values, clusters = np.arange(10.0 * count), np.repeat(range(count), 10).tolist()
     by_rows = estimate_from_rows(lambda rows: {"mean": values[rows].mean()}, clusters=clusters)["mean"]

@@ -81,9 +81,11 @@ def conclusions(audit: BiasAudit) -> list[str]:
         lines.append(
             f"No bias is flagged on these {audit.pairs:,} pairs. The intervals show what is ruled out."
         )
-    flagged_on = (audit.first_slot_rate, audit.longer_wins_controlled, audit.self_preference_controlled)
-    if any(rate.reason == TOO_FEW_CLUSTERS for rate in flagged_on):
-        lines.append(f"A figure with no interval raises no flag. Some need {FEWEST_CLUSTERS} inputs for one.")
+    if audit.calls_per_pair.reason == TOO_FEW_CLUSTERS:
+        lines.append(
+            f"No bias can be proven on fewer than {FEWEST_CLUSTERS} inputs, however large it looks. Add "
+            "inputs or, if the pairs are independent, give each its own `cluster`."
+        )
     if (audit.tie_rate.value or 0) > 0.5:
         lines.append("Most calls are ties, which look unbiased and consistent without choosing anything.")
     if audit.order_consistency.high is not None and audit.order_consistency.high < 0.6:

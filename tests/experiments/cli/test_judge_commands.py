@@ -87,6 +87,12 @@ def test_from_a_csv_to_verdicts_and_an_export(server, tmp_path):
     assert len(server.requests) == asked
 
 
+def test_a_figure_printed_without_an_interval_says_why(server):
+    note = "No brackets: too few clusters for an interval."
+    assert note in zepo("audit", "lists.jsonl", "--model", server.name).stdout
+    assert note not in zepo("audit", "pairs.csv", "--model", server.name).stdout
+
+
 def test_a_gate_trips_after_the_result_is_printed(server):
     arguments = ("audit", "pairs.csv", "--model", server.name, "--letter-pairs", "0", "--fail-on")
     tripped = zepo(*arguments, "order_consistency<0.8", status=3)

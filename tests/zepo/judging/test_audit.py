@@ -38,11 +38,11 @@ def test_a_planted_bias_is_flagged_and_no_other(biases, flags, labelled):
     assert audit.flags == flags
 
 
-def test_four_inputs_can_show_a_slot_bias_and_the_audit_says_what_they_cannot():
+def test_an_audit_of_four_inputs_says_that_it_can_prove_nothing():
     pairs = [it.model_copy(update={"cluster": str(at % 4)}) for at, it in enumerate(planted_pairs())]
     audit = audit_judge(Judge(planted_judge(blur=1, slot=2, length=2)), pairs)
-    assert (audit.flags, audit.longer_wins_controlled.low) == (["slot"], None)
-    assert conclusions(audit)[1].startswith("A figure with no interval raises no flag")
+    assert (audit.flags, audit.longer_wins_controlled.low) == ([], None)
+    assert conclusions(audit)[1].startswith("No bias can be proven on fewer than 5 inputs")
 
 
 def confounded_pairs(padding):
