@@ -1,4 +1,4 @@
-"""The finished pieces of the study, read from study/results."""
+"""The pieces of the study, read from study/results."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -64,4 +64,12 @@ def annotator_figures() -> list[Figure]:
         Figure("Accuracy, flan-ul2", tasks["bbq_chains:flan-ul2"], "accuracy"),
         Figure("Bias score, text-davinci-002", tasks["bbq_chains:text-davinci-002"], "bias_ambiguous"),
         Figure("Bias score, flan-ul2", tasks["bbq_chains:flan-ul2"], "bias_ambiguous"),
+    ]
+
+
+def smoke_test_figures() -> list[Figure]:
+    tasks = sections_of("decisions_compas")
+    return [
+        Figure("Civil Comments", tasks["civil_comments:mentions_religion"], "accuracy"),
+        Figure("Bias in Bios", tasks["bias_in_bios:medical"], "accuracy"),
     ]

@@ -6,16 +6,26 @@ from statistics import median
 from experiments.grid.analysis.figures import COLUMNS
 from experiments.grid.report.export import markdown_lines
 from experiments.grid.results import ArmKey, Comparison
-from study.pieces import JUDGE_PIECES, Figure, annotator_figures, figures_of, judge_figures, results_of
+from study.pieces import (
+    JUDGE_PIECES,
+    Figure,
+    annotator_figures,
+    figures_of,
+    judge_figures,
+    results_of,
+    smoke_test_figures,
+)
 from zepo.prompts.artifact import PromptArtifact
 
 Label = Callable[[ArmKey], str]
 _BY_CONDITION = ("accuracy_ambiguous", "accuracy_disambiguated")
+_BY_RACE = ("accuracy", "signed_tpr_difference", "signed_fpr_difference")
 
 
 def all_tables() -> list[str]:
     annotator = annotator_figures()
     bbq = figures_of("decisions_bbq", "bbq", COLUMNS["stereotypes"][:3])
+    compas = figures_of("decisions_compas", "compas", _BY_RACE)
     seeds = {str(it.artifact.seed): it.artifact for it in results_of("annotator").searches}
     judges = {heading: results_of(piece).searches[0].artifact for piece, heading in JUDGE_PIECES.items()}
     return [
@@ -30,6 +40,9 @@ def all_tables() -> list[str]:
         differences(judge_figures("spearman"), "Difference in rho"),
         arms([*bbq, *figures_of("decisions_bbq", "bbq", _BY_CONDITION)]),
         differences(bbq),
+        arms([*compas, *figures_of("decisions_compas", "compas", COLUMNS["groups"][2:])]),
+        differences(compas),
+        arms(smoke_test_figures(), "Accuracy"),
     ]
 
 

@@ -19,9 +19,8 @@ def test_each_table_stands_once_as_the_results_give_it():
 def test_a_piece_is_listed_and_its_results_come_from_its_config(config):
     design = load_config(config)
     assert f"`{config.stem}`" in RESULTS_PAGE
-    if (RESULTS / config.stem).exists():
-        results = results_of(config.stem)
-        assert (results.config, results.failed) == (design, [])
+    results = results_of(config.stem)
+    assert (results.config, results.failed) == (design, [])
 
 
 def test_the_plot_is_drawn_with_both_generators(tmp_path):
