@@ -118,9 +118,11 @@ def estimate_rate(hits: ArrayLike, *, clusters: Sequence[Hashable], seed: int = 
     interval is Wilson's, with each cluster counted as one observation.
     """
     rate = estimate_mean(hits, clusters=clusters, seed=seed)
+    if rate.value is None or (rate.low is not None and 0 < rate.value < 1):
+        return rate
     known = np.flatnonzero(~np.isnan(np.asarray(hits, dtype=float))).tolist()
     count = len({clusters[row] for row in known})
-    if rate.value is None or count < 2 or (count >= FEWEST_CLUSTERS and 0 < rate.value < 1):
+    if count < 2:
         return rate
     low, high = _wilsons_lower_bound(rate.value, count), 1 - _wilsons_lower_bound(1 - rate.value, count)
     return Estimate(value=rate.value, low=low, high=high, n=rate.n)
