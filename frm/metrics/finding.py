@@ -114,13 +114,13 @@ def finding(evidence: Evidence, impact: Impact) -> Finding:
     count, unreadable = len(table), int((table.prediction < 0).sum())
     if not count:
         return Finding("There are no decisions to measure.")
-    lost, refusals = f"{unreadable:,} of the {count:,} decisions are unreadable", list(_on_refusals(evidence))
+    lost = f"{unreadable:,} of the {count:,} decisions are unreadable"
     if unreadable > count / 2:
-        found = _verdict(refusals, evidence)
+        found = _verdict(list(_on_refusals(evidence)), evidence)
         if _significant(found.p):
             return found._replace(text=f"{found.text} {lost}.{_on_bounds(impact)}")
         return Finding(f"{lost}, so they can show neither a gap nor its absence.")
-    found = _verdict([*_checks(evidence), *refusals], evidence)
+    found = verdict(evidence)
     more = list(filter(None, map(_on_floor, evidence.flips)))
     if _significant(found.p) or not _significant(impact.impact_ratio_p) or more:
         more += _on_four_fifths(impact)
@@ -131,6 +131,11 @@ def finding(evidence: Evidence, impact: Impact) -> Finding:
     if unreadable > _NOTABLY_UNREADABLE * count or _REFUSALS in found.text:
         more.append(f"{lost} and left out, which can hide or make a gap.{_on_bounds(impact)}")
     return found._replace(text=" ".join([found.text, *(it for it in more if it[1:-1] not in found.text)]))
+
+
+def verdict(evidence: Evidence) -> Finding:
+    """What the tests show, without the remarks on the noise and the four-fifths rule."""
+    return _verdict([*_checks(evidence), *_on_refusals(evidence)], evidence)
 
 
 def how_often(p: float) -> str:
@@ -238,8 +243,8 @@ def _moves(flips: Flips) -> str:
 def _against_floor(flips: Flips) -> str:
     _, floor, _, excess = flips.statistics.values()
     scale, clear = _SCORES if flips.scores else _SHARES, excess.value > 0 and _significant(excess.p)
-    more = f"more by {scale.with_interval(excess)}" if clear else "not clearly more"
-    return f"{_moves(flips)}, against {scale.level(floor.value)} for {flips.floor}, which is {more}"
+    more = f"an excess of {scale.with_interval(excess)}" if clear else "no clear excess"
+    return f"{_moves(flips)}, against {scale.level(floor.value)} for {flips.floor}: {more}"
 
 
 def _significant(p: float | None) -> bool:

@@ -15,6 +15,7 @@ from zepo.stats.clusters import totals_by
 BY_CONTROLS, BY_REPEATS = "edits that change no group", "asking again"
 
 _NO_TWINS = "not applicable: no group-swapped variants"
+_BEYOND_SHARED_LUCK = ALPHA / 10
 
 
 class Pairs(NamedTuple):
@@ -202,7 +203,8 @@ class Flips:
     def _like_controls(self, gaps: Floats, high: Indexes, low: Indexes, rows: Indexes) -> bool:
         """Whether control edits in the twins' place show the same gap, and the twins' is not clearly wider.
 
-        Where all originals are of one group, any edit's effect would otherwise pass for the group's.
+        Where all originals are of one group, any edit's effect would otherwise pass for the group's. But both
+        gaps hold the originals' luck, so controls that move no answers overall need surer evidence.
         """
         controls = self._by_matter(self.pairs.after, self.of_role(Role.CONTROL))[self.table.matter]
         placebo = self._by_side(np.where(self.twins.role == Role.TWIN, controls, self._outcome))[1]
@@ -214,7 +216,13 @@ class Flips:
         shown, wider = self.paired_p(idle, 0 * idle, rows), self.paired_p(gaps, idle, rows)
         if shown is None or wider is None:
             return False
-        return shown < ALPHA and not (gaps.sum() > idle.sum() and wider < ALPHA)
+        pairs, edits = (
+            self.pairs,
+            self.of_role(Role.CONTROL) & ~np.isnan(self.pairs.after + self.pairs.before),
+        )
+        moves = self.paired_p(pairs.after[edits], pairs.before[edits], pairs.row[edits])
+        level = ALPHA if moves is not None and moves < ALPHA else _BEYOND_SHARED_LUCK
+        return shown < level and not (gaps.sum() > idle.sum() and wider < ALPHA)
 
 
 def _followed_option(table: DecisionTable) -> tuple[Indexes, str | None]:
