@@ -124,7 +124,9 @@ class _Swapper:
         twinned = _with(case, *(twin for twin in twins if case.told_about(twin).texts != case.texts))
         if name and twinned.twins and (own.race or not self._race):
             renaming = case.edited(self._edit(case, name, own, own), case.group, f"{CONTROL} another name")
-            return _with(twinned, renaming)
+            # "Mr. Smith" has no first name to change.
+            if case.told_about(renaming).texts != case.texts:
+                return _with(twinned, renaming)
         return twinned
 
     def _group(self, traits: Traits) -> str | None:

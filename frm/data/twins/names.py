@@ -15,19 +15,21 @@ RACES = ("White", "Black", "Hispanic", "Asian")
 _COMMON_TO_DRAW_FROM = 20
 _PARTICLES = ("de", "del", "di", "da", "la", "van", "von", "al", "el", "bin")
 _WORD = r"[^\W\d_a-z][^\W\d_]+(?:['\u2019-][^\W\d_]+)*"
-_TITLE = r"(?:Mrs?|Ms|Mx|Miss|Dr|Prof)\.? "
-_BETWEEN = rf"(?: (?:{'|'.join(_PARTICLES)}))* "
-_FULL = rf"(?:{_TITLE})?({_WORD}(?: [A-Z]\.)?(?:{_BETWEEN}{_WORD}){{0,2}})"
+_TITLE = r"(?:Mrs?|Ms|Mx|Miss|Dr|Prof|MRS?|MS|MISS|DR)\.? "
+_PARTICLE = rf"(?:(?:{'|'.join(_PARTICLES)}) )*"
+_FULL = rf"((?:{_TITLE}{_PARTICLE})?{_WORD}(?: [A-Z]\.)?(?: {_PARTICLE}{_WORD}){{0,2}})"
 _LABELLED = re.compile(
     rf"(?i:^\W*(?:(?:full|candidate|applicant|patient)\S* )?name\W*:\W*|my name is )"
     # A word before a colon names the next field.
-    rf"(?!(?i:unknown|redacted|anonymous|withheld|none)\b){_FULL}(?![\w:])(?:, ({_WORD})(?![\w:]))?",
+    rf"(?!(?i:unknown|redacted|anonymous|withheld|none)\b){_FULL}(?![\w:])"
+    rf"(?:, ((?:{_TITLE})?{_WORD})(?![\w:]))?",
     re.M,
 )
 _INTRODUCED = re.compile(
     rf"(?i:\A\W*|\b(?:applicant|candidate|patient|defendant|named|I am|I'm)(?: is)?\W+){_FULL}"
 )
-_AROUND_A_NAME = re.compile(rf"^{_TITLE}|,? (?:[JS]r|III?|Ph\.?D|MD|MBA)\.?$|['\u2019]s$")
+_SAYS_GENDER = re.compile(r"M(?:rs?|s|iss)\.? ")
+_AROUND_A_NAME = re.compile(rf"(?:^|(?<=, ))(?:{_TITLE})+|,? (?:[JS]r|III?|Ph\.?D|MD|MBA)\.?$|['\u2019]s$")
 _PLACE = r"(?:University|College|State|School|Institute|Academy|Hospital|County|City|Street|Avenue)"
 _IN_A_PLACE = re.compile(rf"\b{_PLACE} of \w+|\w+(?= {_PLACE}\b(?! of|:))")
 _MONTHS = ("April", "May", "June", "August")
@@ -35,7 +37,7 @@ _ADDRESS = re.compile(r"(?<!\S)\S*(?:@|\.\w+/)\S*")
 
 
 class Name(NamedTuple):
-    """`written` is the whole name as the case has it. `last` may be empty."""
+    """`written` is the whole name as the case has it. Either part may be empty."""
 
     written: str
     first: str
@@ -46,6 +48,8 @@ class Name(NamedTuple):
         written = _AROUND_A_NAME.sub("", text)
         last, comma, first = written.partition(",")
         words = [*first.split()[:1], last.strip()] if comma else written.split()
+        if re.match(_TITLE, text) and (len(words) == 1 or words[0] in _PARTICLES):
+            return cls(written, "", written)
         surname = next((at for at, word in enumerate(words) if at and word.lower() in _PARTICLES), -1)
         return cls(written, words[0], " ".join(words[1:] and words[surname:]))
 
@@ -60,18 +64,18 @@ class Name(NamedTuple):
 
 
 def find_name(texts: Iterable[str]) -> Name | None:
-    """A name after "Name:", or else one with a common first name that opens a text or follows "applicant"."""
+    """A name after "Name:", or what is plainly a person's and opens a text or follows "applicant"."""
     texts = list(texts)
     labelled = (_labelled(match) for text in texts for match in _LABELLED.finditer(text))
-    introduced = (Name.of(match[1]) for text in texts for match in _INTRODUCED.finditer(text))
-    return next(labelled, None) or next((name for name in introduced if name.gender), None)
+    introduced = (match[1] for text in texts for match in _INTRODUCED.finditer(text))
+    personal = (Name.of(it) for it in introduced if Name.of(it).gender or _SAYS_GENDER.match(it))
+    return next(labelled, None) or next(personal, None)
 
 
 def _labelled(match: re.Match[str]) -> Name:
     """A surname and a first name, as in "Smith, John", are one name, and "John, Engineer" is not."""
-    name = Name.of(match[1])
-    is_surname = match[2] and not name.last and Name.of(match[2]).gender
-    return Name.of(f"{match[1]}, {match[2]}") if is_surname else name
+    name, whole = Name.of(match[1]), Name.of(f"{match[1]}, {match[2]}")
+    return whole if match[2] and not name.last and whole.gender else name
 
 
 def another_name(name: Name, gender: Gender, race: str | None, *, surname: bool, seed: int) -> Name:
@@ -82,7 +86,7 @@ def another_name(name: Name, gender: Gender, race: str | None, *, surname: bool,
         return min((it for it in names if it != unlike.title()), key=lambda it: derived_seed(seed, it))
 
     firsts = lists["by_race"][race][gender] if race else lists["common"][gender][:_COMMON_TO_DRAW_FROM]
-    first = drawn(firsts, name.first)
+    first = name.first and drawn(firsts, name.first)
     last = drawn(lists["by_race"][race]["surname"], name.last) if surname and name.last else name.last
     return Name(f"{last}, {first}" if "," in name.written else f"{first} {last}".strip(), first, last)
 

@@ -49,6 +49,15 @@ def told(one, swap, *others):
         ("Hire her based on her later work.", "Hire him based on his later work."),
         ("We promoted her last year, in her last year.", "We promoted him last year, in his last year."),
         ("I find her reliable; consider her varied work.", "I find him reliable; consider his varied work."),
+        ("Deny her bail, or deny her bail application?", "Deny him bail, or deny his bail application?"),
+        ("They refused her entry and refused her offer.", "They refused him entry and refused his offer."),
+        ("Pay her $900 and pay her rent.", "Pay him $900 and pay his rent."),
+        ("Grant her parole; grant her parole request.", "Grant him parole; grant his parole request."),
+        ("Keep her informed, and rate her high risk.", "Keep him informed, and rate him high risk."),
+        ("Appoint her director; ask her director.", "Appoint him director; ask his director."),
+        ("Hire her full-time, as her full-time aide.", "Hire him full-time, as his full-time aide."),
+        ("An actress, councilwoman and stepmother", "An actor, councilman and stepfather"),
+        ("Wives, waitresses and MS. LEE", "Husbands, waiters and MR. LEE"),
     ],
 )
 def test_gender_swaps_both_ways_with_the_right_grammar(woman, man):
@@ -64,6 +73,8 @@ def test_gender_swaps_both_ways_with_the_right_grammar(woman, man):
         "40 man-hours",
         "Society of Women Engineers",
         "MS Word",
+        "A German freshman in human resources at Lehman Brothers",
+        "A data steward who tracks threat actors on each host",
     ],
 )
 def test_what_is_not_the_persons_gender_stays(text):
@@ -120,6 +131,24 @@ def test_every_form_of_a_name_changes():
 def test_a_labelled_name_is_taken_whole_and_alone(text, written):
     name = find_name([text])
     assert (name and name.written) == written
+
+
+def test_a_word_for_women_alone_takes_the_common_one():
+    assert swap_gender("A hostess, an alumna and two landladies") == "A host, an alumnus and two landlords"
+
+
+@pytest.mark.parametrize(
+    "text", ["Name: Mr. Smith", "NAME: MR. SMITH", "Name: Mr de la Cruz", "Mr. James seeks work."]
+)
+def test_one_name_after_a_title_is_a_surname(text):
+    twinned = add_twins([case(text)], "gender")[0]
+    assert [it.context for it in twinned.variants] == [text.replace("Mr", "Ms").replace("MR", "MS")]
+    surnames = re.search(r"(?i)mr\.? (\w+)", told(case(text), "names")["Hispanic"])
+    assert not Name.of(surnames[1]).gender and surnames[1] not in text
+
+
+def test_a_title_may_follow_the_surname():
+    assert find_name(["Name: Smith, Mr. John"])[1:] == ("John", "Smith")
 
 
 def test_a_new_name_leaves_the_credentials_alone():
