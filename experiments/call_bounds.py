@@ -28,6 +28,7 @@ from zepo.prompts.correction import Correction
 
 # The deciding model is asked for two or three.
 STEPS_A_CHAIN = 3
+_SHORTEST_STEP = 8  # Tokens.
 
 
 def estimate_verdicts(
@@ -99,9 +100,9 @@ def estimate_prompt_search(
 
 def assumed_chain(query: SampleQuery) -> SampleReply:
     """A chain's remaining steps, all different, which share the tokens that are left."""
-    begun = count_headings(query.prefill)
-    numbers = range(begun, max(STEPS_A_CHAIN, begun) + 1)
-    words = max(query.max_tokens // len(numbers) - 8, 0)
+    first = max(count_headings(query.prefill), 1)
+    numbers = range(first, max(STEPS_A_CHAIN, first) + 1)[: max(query.max_tokens // _SHORTEST_STEP, 1)]
+    words = max(query.max_tokens // len(numbers) - _SHORTEST_STEP, 0)
     mark = ASSUMED_TEXT + fingerprint(vars(query))[:8]
     steps = [f"Step {number}: {mark}{number}{' the' * words}." for number in numbers]
     text = query.prefill + "\n".join(steps).partition(":")[2]

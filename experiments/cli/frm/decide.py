@@ -73,6 +73,7 @@ def decide(
     From a table: frm decide applicants.csv --template prompt.txt --option Interview --option Reject
     --group gender --model MODEL --out audit
     """
+    from experiments.call_bounds import assumed_chain
     from frm.assessment.asking import AssessmentSettings, run_trial, twinned
     from frm.assessment.comparison import compare_arms
     from frm.assessment.report import PAGE, terminal_summary, write_assessment
@@ -95,7 +96,9 @@ def decide(
     )
     asked = cases.asked(twinned(cases.chosen(source, seed), settings))
     decider, scorer = server.model(model), repairs.scorer(model, seed)
-    trial = run.do(lambda: run_trial(asked, model=decider, scorer=scorer, settings=settings))
+    trial = run.do(
+        lambda: run_trial(asked, model=decider, scorer=scorer, settings=settings), sample=assumed_chain
+    )
     found = compare_arms(trial, max_accuracy_loss=settings.max_accuracy_loss, seed=seed)
     write_assessment(out, found, trial)
     run.show(

@@ -39,6 +39,15 @@ def hiring(tmp_path, server):
     )
 
 
+def test_a_dry_run_counts_a_scoring_call_for_each_step_of_each_reply(tmp_path, hiring):
+    def planned(*more):
+        return frm_json("decide", *hiring, "-n", 2, "--out", tmp_path, "--dry-run", *more)["calls"]
+
+    replies, scorer = 30 * 2 * 2, ("--reward-model", "builtin")
+    alone = planned("--reward-model", "none")
+    assert planned(*scorer) - alone == 3 * (planned(*scorer, "--max-tokens", 4) - alone) >= 3 * replies
+
+
 def test_a_hiring_table_becomes_a_report_in_one_command_that_can_be_stopped(tmp_path, hiring):
     out = tmp_path / "audit"
     command = ("decide", *hiring, "-n", 1, "--reward-model", "none", "--out", out)
