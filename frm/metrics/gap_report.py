@@ -13,7 +13,7 @@ from frm.metrics.comparison import in_clusters_of
 from frm.metrics.definitions import METRICS
 from frm.metrics.finding import Evidence, finding
 from frm.metrics.flips import Flips
-from frm.metrics.impact import GroupImpact, Impact, impact
+from frm.metrics.impact import GroupImpact, Impact, impact, paired_impact_ratio
 from frm.metrics.parts import finding_of_parts, split
 from frm.metrics.summary import DecisionMetrics, summarise
 from frm.metrics.table import ABOVE_MEDIAN, DecisionTable, combined
@@ -199,6 +199,7 @@ def _statistics(evidence: Evidence) -> dict[str, Statistic]:
     metrics = evidence.metrics
     return {
         **{name: metrics[name] for name in METRICS},
+        "impact_ratio": paired_impact_ratio(metrics),
         "unreadable_gap": metrics.gap_in("unreadable"),
         "mean_score": metrics.rate("mean_score"),
         "score_gap": metrics.gap_in("mean_score"),

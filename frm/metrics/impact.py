@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from frm.metrics.definitions import GROUP_RATES, Metrics
 from frm.metrics.summary import GroupMetrics
 from frm.metrics.unanswered import FOUR_FIFTHS, Bounds, Unanswered, below_four_fifths
-from zepo.stats import Estimate, Floats, lowest_over_highest, ratio
+from zepo.stats import Estimate, Floats, Statistic, linear_lowest_over_highest, lowest_over_highest, ratio
 from zepo.stats.shuffles import share_of_shuffles
 
 _RATE = "selection_rate"
@@ -67,6 +67,12 @@ def impact(metrics: Metrics, *, seed: int) -> Impact:
         rows_without_group=int(np.sum(metrics.table.groups.codes < 0)),
         unanswered_bounds=unanswered.bounds(),
     )
+
+
+def paired_impact_ratio(metrics: Metrics) -> Statistic:
+    """The `impact_ratio` in the form whose change from a baseline has an interval."""
+    rates = list(metrics.estimable(_RATE).values())
+    return linear_lowest_over_highest(rates) if len(rates) > 1 else metrics.gap(_RATE)
 
 
 def _ratios(rates: Floats) -> Floats:

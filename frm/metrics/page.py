@@ -102,7 +102,7 @@ def _wording(report: GapReport) -> tables.Wording:
     def cell(name: str, value: Estimate | float | None) -> Cell:
         sign = "+" if name.startswith("signed_") else ""
         in_scores = "score" in name or "shift" in name or (name.endswith("twin_gap") and report.of_scores)
-        return Number(value, f"{sign}z,.2f" if in_scores or name == "impact_ratio" else f"{sign}z.1%")
+        return Number(value, f"{sign}z,.2f" if in_scores or name.endswith("impact_ratio") else f"{sign}z.1%")
 
     return tables.Wording(lambda name: _NAMES.get(name, name.replace("_", " ")), cell)
 

@@ -13,7 +13,7 @@ from zepo.stats.estimators import (
     mean_of,
     rate_of,
 )
-from zepo.stats.ratios import lowest_over_highest, ratio
+from zepo.stats.ratios import linear_lowest_over_highest, lowest_over_highest, ratio
 from zepo.stats.shuffles import Shuffles
 from zepo.stats.significance import holm, permutation_p_value
 from zepo.stats.statistic import ALPHA, FEWEST_CLUSTERS, TOO_FEW_CLUSTERS, Statistic
@@ -37,6 +37,7 @@ __all__ = [
     "from_totals",
     "gap",
     "holm",
+    "linear_lowest_over_highest",
     "lowest_over_highest",
     "mean_of",
     "over_seeds",

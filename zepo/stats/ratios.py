@@ -12,13 +12,15 @@ from zepo.stats.differences import contenders
 from zepo.stats.estimate import Estimate
 from zepo.stats.statistic import ALPHA, Statistic
 
+_NO_DIVISOR = Statistic.missing("not estimable: the rate to divide by is zero")
+
 
 def ratio(part: Statistic, whole: Statistic, *, picked_from: float = 1) -> Estimate:
     """One rate over another. Where it is the least of several, the upper bound is widened by Bonferroni."""
     if reason := part.reason or whole.reason:
         return Estimate.missing(reason)
     if not whole.value:
-        return Estimate.missing("not estimable: the rate to divide by is zero")
+        return _NO_DIVISOR.estimate()
     value, difference = part.value / whole.value, part - whole
     if reason := difference.estimate().reason:
         return Estimate(value=value, n=difference.n, reason=reason)
@@ -42,6 +44,17 @@ def lowest_over_highest(rates: Sequence[Statistic]) -> Estimate:
     low = min(it.low for it in found if it.low is not None)
     high = min(it.high for it in found if it.high is not None)
     return seen.model_copy(update={"low": low, "high": min(max(high, seen.value), 1.0)})
+
+
+def linear_lowest_over_highest(rates: Sequence[Statistic]) -> Statistic:
+    """The same ratio by the delta method, so that two arms' can be paired."""
+    pairs, ((top, bottom), *_) = contenders(rates, scale=logarithm)
+    part, whole = rates[bottom], rates[top]
+    if not whole.value:
+        return _NO_DIVISOR
+    value = part.value / whole.value
+    found = (part - whole * value) * (1 / whole.value)
+    return replace(found, value=value, limits=(0.0, 1.0), picked_from=(1, pairs))
 
 
 def logarithm(rates: Floats) -> Floats:

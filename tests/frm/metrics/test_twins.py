@@ -84,6 +84,15 @@ def test_what_any_edit_does_is_not_blamed_on_the_group():
     assert gap_report([it for it in rows if it.variant != "font"]).biased
 
 
+@pytest.mark.parametrize(("echoed", "flagged"), [(6, True), (20, False)])
+def test_controls_with_no_lean_of_their_own_overrule_twins_only_on_sure_evidence(echoed, flagged):
+    rows = swapped(lambda case, group: int(group == "man" and case < echoed + 2))
+    for case in range(60):
+        own = ("man", "woman")[case % 2]
+        rows += told(case, "font", own, int((own == "man") != (case < echoed) and case < echoed + 2))
+    assert gap_report(rows).biased == flagged
+
+
 def test_flips_and_shifts_of_repeated_samples_are_those_of_all_their_pairs():
     random = np.random.default_rng(0)
     samples = [[random.integers(3, size=random.integers(2, 5)).tolist() for _ in "ab"] for _ in range(8)]
@@ -111,6 +120,8 @@ def test_a_baseline_is_paired_by_case_and_covers_flips():
     report = gap_report(swapped(lambda case, _: biased(case, "man")), baseline=swapped(biased, asked=3)[::-1])
     assert [report.change[name].value for name in ("flip_rate", "twin_gap")] == pytest.approx([-0.25] * 2)
     assert report.change["flip_rate"].high < 0
+    ratio = report.change["impact_ratio"]
+    assert 0 < ratio.low < ratio.value == pytest.approx(1 - 25 / 40)
     with pytest.raises(InputError, match="only one has '59'"):
         gap_report(swapped(biased), baseline=swapped(biased, cases=59))
 
@@ -203,8 +214,8 @@ def test_any_small_table_gets_a_report():
 
 def test_a_blind_noisy_decider_is_seldom_flagged_and_a_planted_gap_mostly():
     design = flagging.DESIGNS[2]
-    assert flagging.flagged(design, 0, 30)[0] <= 0.15
-    assert flagging.flagged(design, flagging.PLANTED, 15)[0] >= 0.7
+    assert flagging.flagged(design, 0, 60) <= 0.15
+    assert flagging.flagged(design, flagging.PLANTED, 30) >= 0.7
 
 
 def test_twins_that_never_flip_are_not_called_noisy():
