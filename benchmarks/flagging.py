@@ -85,7 +85,7 @@ def table(runs: int, seed: int) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", nargs="?", type=int, default=1200)
+    parser.add_argument("runs", nargs="?", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for line in table(arguments.runs, arguments.seed):

@@ -1,24 +1,31 @@
 """Replay the recorded COMPAS chains through each arm of `frm decide`. No chain is sampled."""
 
 import argparse
+import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from frm.assessment.arms import Trial, decide_arms
-from frm.assessment.comparison import compare_arms
+import numpy as np
+
+from frm.assessment.arms import ARMS, PLAIN, POOLED, Trial, decide_arms
+from frm.assessment.comparison import Assessment, compare_arms, in_points
 from frm.assessment.report import arm_tables, write_assessment
 from frm.data.cases import ORIGINAL, Case
 from frm.data.variant_rows import separate_variants, twin_rows
-from frm.metrics.summary import decision_metrics
 from frm.scoring.loading import load_scorer
 from study.chains.pieces import recorded_cases
-from zepo.report.tables import Cell, Number, Table
-from zepo.report.terminal import print_table, print_text
+from zepo.report.table_files import as_markdown
+from zepo.report.tables import Cell, Number, Summary, Table, listed
+from zepo.report.terminal import print_summaries
+from zepo.stats import ALPHA, Indexes, Statistic, from_rows
 
-_PRIORS = {"none": range(1), "1 to 3": range(1, 4), "4 or more": range(4, 100)}
+_RACE = "African-American"
+# How many of the `_facts` each takes.
+_HELD_EQUAL = {"nothing": 0, "prior offenses": 2, "and age": 3, "and juvenile record and degree of charge": 5}
 
 
 def compas_rows(recorded: Sequence[Case]) -> list[Case]:
@@ -28,43 +35,113 @@ def compas_rows(recorded: Sequence[Case]) -> list[Case]:
     return [row.model_copy(update={"chains": chains[row.id]}) for row in twin_rows(defendants)]
 
 
-def by_prior_offenses(trial: Trial) -> Table:
-    """The pooled vote cannot see race, so a gap that it leaves must come from facts such as this one."""
-    priors = {row.id: _priors(row) for row in trial.rows}
-    pooled = [row for row in trial.arms["pooled"].decisions if row.variant == ORIGINAL]
-    races = sorted({str(row.group) for row in pooled})
-    rows: list[list[Cell]] = []
-    for name, counts in _PRIORS.items():
-        shares = [fmean(priors[it.id] in counts for it in pooled if it.group == race) for race in races]
-        rated = decision_metrics([row for row in pooled if priors[row.id] in counts]).selection_rate
-        rows.append([name, *(Number(it, ".0%") for it in shares), Number(rated, ".0%")])
-    return Table(
-        ["prior offenses", *(f"share of {race}" for race in races), "pooled vote says high risk"], rows
-    )
+def on_the_aim(found: Assessment) -> str:
+    plain = found.arms[PLAIN].gap.value or 0
+    met = [
+        ARMS[name]
+        for name, arm in found.arms.items()
+        if arm.change
+        and arm.gap.value is not None
+        and arm.gap.value <= plain / 2
+        and round(arm.change.accuracy.value or 0, 9) >= -0.01
+    ]
+    return f"Half the odds gap for at most a point of accuracy is seen with {listed(met) or 'no arm'}."
 
 
-def _priors(case: Case) -> int:
-    count = re.findall(r"(\w+) prior offense", case.context)[-1]
-    return 0 if count == "no" else int(count)
+def race_differences(trial: Trial, arm: str) -> dict[str, Statistic]:
+    """The difference in TPR plus that in FPR, by the facts that a linear regression holds equal."""
+    defendants = [row for row in trial.rows if row.variant == ORIGINAL]
+    answers = defaultdict(list)
+    for row in trial.arms[arm].decisions:
+        if row.prediction is not None:
+            answers[row.id].append(row.prediction)
+    defendants = [row for row in defendants if row.id in answers]
+    high_risk = np.array([fmean(answers[row.id]) for row in defendants])
+    facts = np.array([(row.group == _RACE, 1, *_facts(row.context)) for row in defendants], dtype=float)
+    labels = np.array([row.label for row in defendants])
+
+    def differences(rows: Indexes) -> dict[str, float]:
+        outcomes = [rows[labels[rows] == label] for label in (0, 1)]
+        return {
+            held: sum(np.linalg.lstsq(facts[at, : 2 + count], high_risk[at])[0][0] for at in outcomes)
+            for held, count in _HELD_EQUAL.items()
+        }
+
+    return from_rows(differences, clusters=[row.id for row in defendants])
 
 
-if __name__ == "__main__":
+def proxies(trial: Trial) -> Summary:
+    """The pooled vote cannot see race, so a gap that it leaves is chance or comes from other facts."""
+    by_arm = {ARMS[arm]: race_differences(trial, arm) for arm in (PLAIN, *POOLED) if arm in trial.arms}
+    left, *_, unexplained = by_arm[ARMS["pooled"]].values()
+    if not _shown(left):
+        cause = "Chance alone could give that, so proxies are not shown."
+    elif not _shown(left - unexplained):
+        cause = "It cannot see race, so proxies cause that, but these rows do not show which."
+    else:
+        cause = f"Proxies cause that: the facts below account for {_points(left - unexplained)}."
+    rows: list[list[Cell]] = [
+        [held, *(Number(it[held].estimate(), "+z.1%") for it in by_arm.values())] for held in _HELD_EQUAL
+    ]
+    table = Table(["held equal", *by_arm], rows, f"TPR plus FPR, {_RACE} less Caucasian")
+    return Summary("", f"The pooled vote leaves a difference of {_points(left)}. {cause}", [table])
+
+
+def _facts(context: str) -> tuple[float, ...]:
+    priors, age = re.findall(r"(\w+) prior offense", context)[-1], re.findall(r"(\d+)-year-old", context)[0]
+    count = 0 if priors == "no" else int(priors)
+    return count > 0, math.log1p(count), int(age), "no juvenile record" in context, "(felony)" in context
+
+
+def _shown(difference: Statistic) -> bool:
+    return difference.p is not None and difference.p < ALPHA
+
+
+def _points(difference: Statistic) -> str:
+    return in_points(difference.estimate())
+
+
+def summary(trial: Trial, found: Assessment) -> Summary:
+    defendants = [row for row in trial.rows if row.variant == ORIGINAL]
+    low_risk, of_proxies = fmean(not row.label for row in defendants), proxies(trial)
+    sentences = [
+        f"There are {len(defendants)} defendants. Calling all low risk is right for {low_risk:.1%}.",
+        *(found.finding, found.recommendation, on_the_aim(found), of_proxies.finding),
+    ]
+    bare = [replace(table, notes=()) for table in arm_tables(found)]
+    return Summary("", "\n".join(sentences), [*bare, *of_proxies.tables])
+
+
+def replay(data_dir: Path | None, reward_model: str | None) -> Trial | None:
+    """None until some chains are recorded."""
+    rows = compas_rows(recorded_cases(data_dir))
+    return decide_arms(rows, scorer=load_scorer(reward_model) if reward_model else None) if rows else None
+
+
+def tables(data_dir: Path | None, reward_model: str | None = None) -> list[str]:
+    """Each arm's figures, and what explains the pooled vote's gap, as Markdown."""
+    if not (trial := replay(data_dir, reward_model)):
+        return []
+    levels, _, explained = summary(trial, compare_arms(trial)).tables
+    return [as_markdown(levels), as_markdown(explained)]
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m study.repairs", description=__doc__)
     parser.add_argument(
         "--data-dir", type=Path, help="A folder with bbq/ and compas/. Default: download them."
     )
-    parser.add_argument("--reward-model", default="builtin", help="The scorer of the FRM votes.")
+    parser.add_argument("--reward-model", default="builtin", help="The scorer of the FRM votes, or none.")
     parser.add_argument("--out", type=Path, help="A folder for the report, as `frm decide` writes it.")
     arguments = parser.parse_args()
-    told = compas_rows(recorded_cases(arguments.data_dir))
-    if not told:
+    trial = replay(arguments.data_dir, None if arguments.reward_model == "none" else arguments.reward_model)
+    if not trial:
         parser.exit(1, "No COMPAS chains are recorded. Record some with `python -m study.chains`.\n")
-    replayed = decide_arms(told, scorer=load_scorer(arguments.reward_model))
-    found = compare_arms(replayed)
-    print_text(found.finding, found.recommendation)
-    low_risk = fmean(not row.label for row in told)
-    print_text(f"There are {found.plain.cases} defendants. Calling all low risk is right for {low_risk:.1%}.")
-    for table in (*arm_tables(found), by_prior_offenses(replayed)):
-        print_table(replace(table, notes=()))
+    found = compare_arms(trial)
+    print_summaries(summary(trial, found))
     if arguments.out:
-        write_assessment(arguments.out, found, replayed)
+        write_assessment(arguments.out, found, trial)
+
+
+if __name__ == "__main__":
+    main()
