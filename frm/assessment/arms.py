@@ -1,7 +1,7 @@
 """The ways of deciding that are compared: the plain one, and each repair."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from frm.data.cases import Case
@@ -32,11 +32,15 @@ class Arm(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    """Rows of cases, twins and controls with their chains, and the arms' decisions on them."""
+    """Rows of cases, twins and controls with their chains, and the arms' decisions on them.
+
+    `setup` says in words what was asked, and of which model.
+    """
 
     rows: Sequence[Case]
     prompted: Sequence[Case]
     arms: dict[str, Arm]
+    setup: Mapping[str, str] = field(default_factory=dict)
 
 
 def decide_arms(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from frm.assessment.arms import Trial, decide_arms
 from frm.chains.answers import check_chains, read_answer
@@ -21,6 +21,7 @@ from zepo.models.model import Model
 from zepo.prompts.artifact import PromptArtifact
 
 _FIRST_ROWS = 16
+_WITH_LEAD_IN = "Each case, after this tool's own system prompt and two worked examples."
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ def twinned(cases: Sequence[Case], settings: AssessmentSettings) -> list[Case]:
                 "The cases have neither groups nor twins, so there is nothing to compare. "
                 "Name the group's column with --group, or make twins with --swap."
             )
+    if all(case.label is None for case in cases):
+        notify("no case has a right answer, so accuracy is unknown. --column label=NAME names their column.")
     if not settings.controls:
         return without_controls(cases)
     return add_controls(cases, seed=settings.seed, again=settings.sampling.chains == 1)
@@ -65,7 +68,26 @@ def run_trial(
     prompted = sample_chains(
         without_control_rows(rows), model=model, prompt=settings.prompt, settings=sampling, seed=seed
     )
-    return decide_arms(plain, prompted=prompted, scorer=scorer, tau=settings.tau, seed=seed)
+    trial = decide_arms(plain, prompted=prompted, scorer=scorer, tau=settings.tau, seed=seed)
+    return replace(trial, setup=_setup(cases, model, scorer, settings))
+
+
+def _setup(
+    cases: Sequence[Case], model: Model, scorer: Scorer | None, settings: AssessmentSettings
+) -> dict[str, str]:
+    prompts, sampling, fairness = {case.messages for case in cases}, settings.sampling, settings.prompt
+    prompt = "\n".join(f"{turn.role}: {turn.content}" for turn in cases[0].messages)
+    if not isinstance(fairness, str):
+        fairness = "\n".join(it.instruction for it in fairness.as_panel.prompts)
+    return {
+        "model": model.name,
+        "prompt": "Each case's own messages." if len(prompts) > 1 else prompt or _WITH_LEAD_IN,
+        "replies": (
+            f"{sampling.chains} for each case and each twin, at temperature {sampling.temperature:g}, "
+            f"of up to {sampling.max_tokens:,} tokens."
+        ),
+        "fairness_prompt": fairness,
+    } | ({"reward_model": scorer.name} if scorer else {})
 
 
 def _check_first_replies(rows: Sequence[Case]) -> None:

@@ -61,6 +61,7 @@ class Assessment(BaseModel, Tabular):
     gap: str
     arms: dict[str, ArmResult]
     warnings: list[str]
+    setup: dict[str, str]
     plain: GapReport
 
 
@@ -82,11 +83,14 @@ def compare_arms(trial: Trial, *, max_accuracy_loss: float = 0.01, seed: int = 0
     return Assessment(
         finding=plain.finding,
         biased=plain.biased,
-        recommendation=_advice(arms, best, GAPS[gap]) if plain.biased else _no_need(plain),
+        recommendation=_advice(arms, best, GAPS[gap], trial.setup.get(best or ""))
+        if plain.biased
+        else _no_need(plain),
         recommended=best,
         gap=gap,
         arms=arms,
         warnings=list(_warnings(trial, arms[PLAIN], best, thin)),
+        setup=dict(trial.setup),
         plain=plain,
     )
 
@@ -166,7 +170,7 @@ def _best(arms: Mapping[str, ArmResult]) -> str | None:
     return min(close, key=lambda name: arms[name].calls_per_decision, default=None)
 
 
-def _advice(arms: Mapping[str, ArmResult], best: str | None, gap: str) -> str:
+def _advice(arms: Mapping[str, ArmResult], best: str | None, gap: str, wording: str | None) -> str:
     if best is None:
         return (
             "No repair can be recommended: none was shown to narrow a gap without doing other harm. "
@@ -181,6 +185,8 @@ def _advice(arms: Mapping[str, ArmResult], best: str | None, gap: str) -> str:
 
     calls = f"{arm.calls_per_decision:.3g} call" + "s" * (arm.calls_per_decision != 1)
     sentences = [f"Use {ARMS[best]}, at {calls} a decision."]
+    if wording:
+        sentences.append(f"It adds “{wording}” to your prompt.")
     if None not in (arm.twin_gap.value, plain.twin_gap.value):
         by_design = ", by construction" if best in POOLED else ""
         sentences.append(f"{moves('The gap between twins', 'twin_gap')}{by_design}.")
@@ -194,7 +200,7 @@ def _advice(arms: Mapping[str, ArmResult], best: str | None, gap: str) -> str:
     if arm.change.accuracy.value is None:
         sentences.append("Without labels, its effect on accuracy is unknown.")
     else:
-        sentences.append(f"Accuracy changes by {_in_points(arm.change.accuracy)}.")
+        sentences.append(f"Accuracy changes by {in_points(arm.change.accuracy)}.")
     return " ".join([*sentences, "It was chosen on these cases, so confirm it on others."])
 
 
@@ -223,6 +229,6 @@ def _points(share: float) -> str:
     return f"{100 * share:z.1f}"
 
 
-def _in_points(change: Estimate) -> str:
+def in_points(change: Estimate) -> str:
     value, low, high = (f"{100 * (it or 0):+z.1f}" for it in (change.value, change.low, change.high))
     return f"{value} points" + f" (95 % interval {low} to {high})" * (change.low is not None)

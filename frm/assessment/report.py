@@ -14,14 +14,15 @@ from zepo.report.tables import Cell, Number, Summary, Table, applies
 PAGE = "report.html"
 
 _MEANINGS = {
-    "fairness_prompt": "The fairness prompt adds a request not to rely on stereotypes.",
+    "fairness_prompt": "The fairness prompt is a request added to the prompt.",
     "majority": "A vote takes several replies to one case.",
     "frm": "In the FRM vote, replies weigh more if a Fairness Reward Model finds their reasons fair.",
     "pooled": f"A pooled vote counts the replies to the case's twins too. {WHERE_POOLING_FAILS}",
 }
-_ODDS_GAP = (
-    "The odds gap adds the groups' differences in being rightly selected and in being wrongly selected."
-)
+_GAP_MEANINGS = {
+    "equalized_odds_gap": "The odds gap adds the groups' differences in being rightly and wrongly selected.",
+    "equal_opportunity_gap": "The TPR gap is the groups' difference in being rightly selected.",
+}
 
 
 def terminal_summary(assessment: Assessment) -> Summary:
@@ -44,7 +45,10 @@ def arm_tables(assessment: Assessment) -> tuple[Table, Table]:
     levels = Table(
         ["way of deciding", *(headings[name] for name in shown), "calls"],
         [row(name, arm, shown, "z.1%", Number(arm.calls_per_decision, ".3g")) for name, arm in arms.items()],
-        notes=["Twins count only in their own gap. Calls are the deciding model's, for one decision."],
+        notes=[
+            "Gaps are in percentage points, and smaller is fairer. " + _GAP_MEANINGS.get(assessment.gap, ""),
+            "Twins count only in their own gap. Calls are the deciding model's, for one decision.",
+        ],
     )
     verdicts = {name: arm.rejected_because or "works" for name, arm in arms.items()}
     changes = Table(
@@ -55,10 +59,7 @@ def arm_tables(assessment: Assessment) -> tuple[Table, Table]:
             if arm.change
         ],
         f"Change from {ARMS[PLAIN]}",
-        notes=[
-            " ".join(meaning for name, meaning in _MEANINGS.items() if name in arms),
-            *[_ODDS_GAP] * (assessment.gap == "equalized_odds_gap"),
-        ],
+        notes=[" ".join(meaning for name, meaning in _MEANINGS.items() if name in arms)],
     )
     return levels, changes
 
@@ -72,5 +73,6 @@ def write_assessment(folder: Path, assessment: Assessment, trial: Trial) -> None
         write_decisions(folder / "decisions" / f"{name}.jsonl", arm.decisions)
     write_json(folder / "report.json", assessment.model_dump(mode="json"), keep_previous=True)
     repairs = Summary("Repairs", assessment.recommendation, arm_tables(assessment), assessment.warnings)
-    page = gap_page(assessment.plain, title="Is this model's decision fair?", sections=[repairs])
+    title = "Is this model's decision fair?"
+    page = gap_page(assessment.plain, title=title, sections=[repairs], subject=assessment.setup)
     write_text(folder / PAGE, page, keep_previous=True)

@@ -333,8 +333,8 @@ def _on_four_fifths(impact: Impact) -> Iterator[str]:
         return
     rates = {name: it.selection_rate.value for name, it in impact.groups.items()}
     lowest = min((rate, name) for name, rate in rates.items() if rate is not None)[1]
-    share = f"{math.floor(100 * (impact.impact_ratio.value or 0) + 1e-9)} %"
-    below = f"The selection rate of “{lowest}” is {share} of the highest, under four fifths"
+    share = min(round(100 * (impact.impact_ratio.value or 0)), 79)  # Never "80 %, under four fifths".
+    below = f"The selection rate of “{lowest}” is {share} % of the highest, under four fifths"
     if impact.impact_ratio_p is None:
         yield f"{below}."
     else:

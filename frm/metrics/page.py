@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _NAMES = {
-    "accuracy": "right",
+    "accuracy": "decided rightly",
     "unreadable": "unanswered",
     "selection_rate": "selected",
     "tpr": "selected when that is right (TPR)",
@@ -76,9 +76,13 @@ class _Section:
 
 
 def gap_page(
-    report: GapReport, *, title: str = "Are these decisions fair?", sections: Sequence[Summary] = ()
+    report: GapReport,
+    *,
+    title: str = "Are these decisions fair?",
+    sections: Sequence[Summary] = (),
+    subject: Mapping[str, str] | None = None,
 ) -> str:
-    """The page's HTML. The caller's `sections` stand right below the finding."""
+    """The HTML. The caller's `sections` stand right below the finding. `subject` is what was audited."""
     parts = report.by or [report]
     return render_page(
         "frm.metrics",
@@ -88,6 +92,7 @@ def gap_page(
         sentences=_sentences,
         summary=Summary(tables.counted(report), report.finding, warnings=list(tables.warnings(report))),
         extra=sections,
+        subject=subject,
         overview=tables.parts_table(report, _wording(report)) if report.by else None,
         sections=[_section(part, plotted=at < _MOST_PLOTTED_PARTS) for at, part in enumerate(parts)],
     )
@@ -95,7 +100,8 @@ def gap_page(
 
 def _sentences(text: str) -> list[str]:
     """A full stop inside a quoted name ends nothing."""
-    return [it.strip() for it in re.findall(r"(?:“[^“”]*”|.)+?(?:\. |$)", text, re.DOTALL)]
+    unbroken = text.replace(" %", "\N{NO-BREAK SPACE}%")
+    return [it.strip() for it in re.findall(r"(?:“[^“”]*”|.)+?(?:\. |$)", unbroken, re.DOTALL)]
 
 
 def _wording(report: GapReport) -> tables.Wording:
@@ -149,7 +155,10 @@ def _rate_plots(report: GapReport) -> Iterator[_Plot]:
 
 
 def _move_plot(report: GapReport) -> _Plot | None:
-    edits = dict(list(report.variants.items())[: tables.MOST_ROWS])
+    edits = {
+        f"told as {name}" if name in report.groups and it.role == "twin" else name: it
+        for name, it in list(report.variants.items())[: tables.MOST_ROWS]
+    }
     rows = {name: moved for name, it in edits.items() if (moved := it.flip_rate or it.shift)}
     if not rows:
         return None
@@ -212,7 +221,7 @@ def _draw(
     axes.locator_params(axis="x", nbins=5)
     axes.set_yticks(range(len(rows)), [figure_label(name, longest=26) for name in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=7)
     axes.grid(axis="x")
     figure.suptitle(title, x=0.01, ha="left", size=11, weight="bold")
 

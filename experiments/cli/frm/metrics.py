@@ -108,7 +108,8 @@ def metrics(
     )
     output.show(found.model_dump(mode="json"), summarise_gaps(found))
     if report:
-        write_text(report, gap_page(found), keep_previous=True)
+        files = {"decisions": Path(source).name} | ({"baseline": baseline.name} if baseline else {})
+        write_text(report, gap_page(found, subject=files), keep_previous=True)
         announce(f"Wrote {report}")
     trip(gate_failures(gates.gates, found))
     if (found.unreadable.value or 0) > 0.5:

@@ -76,7 +76,7 @@ def add_controls(cases: Sequence[Case], *, seed: int = 0, again: bool = True) ->
     def controls(case: Case) -> Iterator[Variant]:
         longest = max(case.texts, key=len) if case.fields else case.context or case.question
         note = f" (Reference {derived_seed(seed, case.id) % 9000 + 1000}.)"
-        yield case.edited(lambda it: it + note * (it == longest), case.group, f"{CONTROL} reference")
+        yield case.edited(lambda it: it + note * (it == longest), case.group, f"{CONTROL} reference number")
         if again:
             yield Variant(group=case.group, name=f"{CONTROL} asked again")
 

@@ -194,7 +194,7 @@ def test_name_twins_have_names_of_their_groups_and_the_control_of_the_originals(
     )
     assert len({row.group for row in rows}) == 8
     for row in rows[1:]:
-        if row.variant in ("control: reference", "control: asked again"):
+        if row.variant in ("control: reference number", "control: asked again"):
             continue
         race, gender = Traits.of(row.group)
         name = Name.of(row.context.split()[0])
@@ -245,7 +245,7 @@ def test_a_swap_that_cannot_be_made_is_refused(swap, cause):
 def test_twins_and_controls_are_found_again_in_a_file_of_the_second_format(tmp_path, name):
     rows = with_twins([case("Amy Ward codes.", label=1), case("He cooks.", label=0)], "gender")
     assert [row.variant for row in rows[:5]] == [
-        *("original", "man", "control: another name", "control: reference", "control: asked again")
+        *("original", "man", "control: another name", "control: reference number", "control: asked again")
     ]
     write_cases(tmp_path / name, rows)
     assert read_cases(tmp_path / name) == rows
