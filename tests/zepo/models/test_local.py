@@ -88,7 +88,7 @@ def test_a_memory_budget_that_forces_evictions_changes_no_score(tiny, monkeypatc
     for seed in range(3):
         assert_plain(tiny, backend, long_queries(seed))
     if tree := backend._runner._tree:
-        assert len(tree.memory[0]) == 256
+        assert len(tree.memory[0][0]) == 256
 
 
 @pytest.mark.parametrize("tiny", ["llama"], indirect=True)

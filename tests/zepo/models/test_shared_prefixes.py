@@ -81,7 +81,10 @@ NOT_SHARING = {
 
 
 @pytest.mark.parametrize("name", SHARING | NOT_SHARING)
-def test_prompts_past_a_window_equal_plain_transformers(name, tmp_path):
+def test_prompts_past_a_window_equal_plain_transformers(name, tmp_path, monkeypatch):
+    # So that these short prompts, too, are read in shared and masked parts.
+    monkeypatch.setattr("zepo.models.local.tree_attention._MOST_MASKED_ROWS", 8)
+    monkeypatch.setattr("zepo.models.local.tree_attention._LEAST_COMMON_SLOTS", 3)
     tiny = tiny_model(tmp_path, *(SHARING | NOT_SHARING)[name])
     backend, queries = tiny[0], long_queries(0, count=12 if name == "llama4" else 6)
     assert_plain(tiny, backend, queries)

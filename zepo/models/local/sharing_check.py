@@ -24,7 +24,7 @@ def checked_tree(model: Any, *, memory_bytes: int) -> TokenTree | None:
     # In 16 bits, a weak recurrent layer could hide in the rounding.
     if not equal or len(probe.memory) < model.config.get_text_config().num_hidden_layers:
         return None
-    slot_bytes = sum(layer[0].nbytes for layer in probe.memory)
+    slot_bytes = sum(held[0].nbytes for layer in probe.memory for held in layer)
     # A tiny model's slots would cost less than the Python objects that index them.
     capacity = max(1, memory_bytes // max(slot_bytes, 4096))
     # Llama 4 scales a query by its place in the pass, not in its text.

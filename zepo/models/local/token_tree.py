@@ -10,11 +10,10 @@ import torch
 from zepo.models.local import tree_attention
 from zepo.models.local.encoding import Tokens
 from zepo.models.local.prefix_store import PrefixStore, Slots
-from zepo.models.local.tree_attention import Run, TreePass, grouped_runs
+from zepo.models.local.tree_attention import Memory, Run, TreePass, grouped_runs
 
 _PASS_TOKENS = 1024
-# On a CPU a block is kept small, since each of its tokens pays for the slots that the others read.
-_CPU_BLOCK_ROWS_READING = 192
+# Replies that are being written share little, so on a CPU a block takes few of them.
 _CPU_BLOCK_ROWS_WRITING = 16
 
 
@@ -26,7 +25,7 @@ class TokenTree:
         self.capacity = self._full_capacity = capacity
         self._pass_tokens = self._full_pass_tokens = int(min(_PASS_TOKENS, longest_pass))
         self._store = PrefixStore(0)
-        self.memory: list[torch.Tensor] = []
+        self.memory: Memory = []
         self._borrowed: list[int] = []
         self._paths: list[Slots] = []
         self.starts = 0
@@ -48,7 +47,7 @@ class TokenTree:
             for prompt, prefix in zip(prompts, prefixes, strict=True):
                 path, new = self._store.add(prefix)
                 runs.append(Run(self._longer(path), prompt[-new - 1 :]))
-            return self._read(runs, _CPU_BLOCK_ROWS_READING)
+            return self._read(runs, _PASS_TOKENS)
         except BaseException:  # the store now lists tokens that were never computed
             self._forget()
             raise
