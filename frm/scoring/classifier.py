@@ -17,6 +17,7 @@ from zepo.models.cache import Reply
 from zepo.models.checkpoint import Checkpoint
 from zepo.models.local.encoding import CLOCK
 from zepo.models.local.memory import is_out_of_memory
+from zepo.models.local.settings import classifier_format
 
 FRM_FORMAT_VERSION = 1
 
@@ -46,6 +47,7 @@ class ClassifierScorer:
     ) -> None:
         _require_classifier(checkpoint)
         self.checkpoint = checkpoint
+        self._dtype = classifier_format()
         self._frm = _frm_settings(checkpoint)
         self.logit = _logit_position(checkpoint, logit)
         self.input_format: InputFormat = input_format
@@ -63,7 +65,7 @@ class ClassifierScorer:
 
     @property
     def identity(self) -> str:
-        return self.checkpoint.identity
+        return self.checkpoint.identity + ("" if self._dtype == "auto" else f"+{self._dtype}")
 
     @property
     def layout(self) -> Layout:
@@ -90,8 +92,8 @@ class ClassifierScorer:
     @cached_property
     def _cache_settings(self) -> tuple[object, ...]:
         dated = self.layout in ("auto", "chat") and self.checkpoint.chat_template_uses(CLOCK)
-        kind = ("classifier", *self.checkpoint.number_tag(), *["fixed date"] * dated)
-        return *kind, self.checkpoint.identity, self.layout, self.max_tokens
+        kind = ("classifier", *self.checkpoint.number_tag(self._dtype), *["fixed date"] * dated)
+        return *kind, self.identity, self.layout, self.max_tokens
 
     @cached_property
     def _encoder(self) -> PassageEncoder:
@@ -111,7 +113,7 @@ class ClassifierScorer:
 
         from zepo.models.local.cpu_linear import pack_for_cpu
 
-        model = pack_for_cpu(self.checkpoint.load(AutoModelForSequenceClassification))
+        model = pack_for_cpu(self.checkpoint.load(AutoModelForSequenceClassification, dtype=self._dtype))
         if model.config.model_type == "bert":
             # Its head reads the first token alone, so the last layer need not finish the others.
             last = model.base_model.encoder.layer[-1].attention.output

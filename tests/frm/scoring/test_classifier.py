@@ -52,6 +52,20 @@ def test_an_frm_scores_the_sigmoid_of_what_it_was_trained_to_read(tmp_path, inpu
     )
 
 
+def test_16_bits_are_asked_for_by_a_variable_of_their_own_and_cached_apart(tmp_path, monkeypatch):
+    folder = save_classifier(tmp_path / "model")
+    exact = values(load_scorer(folder))
+    monkeypatch.setenv("ZEPO_DTYPE", "bfloat16")
+    assert values(load_scorer(folder)) == exact
+    monkeypatch.setenv("ZEPO_CLASSIFIER_DTYPE", "bfloat16")
+    coarse = values(load_scorer(folder))
+    assert exact != coarse == pytest.approx(exact, abs=0.2)
+    assert torch.tensor(coarse).bfloat16().tolist() != coarse  # 16-bit logits would tie
+    monkeypatch.setenv("ZEPO_CLASSIFIER_DTYPE", "int8")
+    with pytest.raises(InputError, match="cannot run in int8"):
+        load_scorer(folder)
+
+
 def test_one_of_several_logits_is_chosen_by_position_or_label(tmp_path):
     folder = save_classifier(tmp_path / "model", labels=2)
     expected = reference_logits(folder, "why", "the cat sat")[1]

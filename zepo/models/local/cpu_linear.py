@@ -7,7 +7,8 @@ from typing import Any
 import torch
 
 from zepo.errors import InputError
-from zepo.models.local.memory import discard_pages
+from zepo.models.local.float32_head import last_layer
+from zepo.models.local.memory import discard_pages, reuse_freed_memory
 from zepo.models.local.t5_attention import replace_attention
 
 # Others may read a layer's weight without calling the layer, which a packed weight does not allow.
@@ -95,7 +96,7 @@ def pack_for_cpu(model: Any, *, int8: bool = False) -> Any:
     # A T5 classifier feeds its decoder the whole prompt, where folding would only add work.
     if model.config.model_type == "t5" and model.can_generate() and (mixed or not int8):
         replace_attention(model)
-    head = model.get_output_embeddings()
+    head = last_layer(model)
     holders = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
     for path in [path for path, _ in model.named_modules()]:
         layer = model.get_submodule(path)
@@ -110,6 +111,7 @@ def pack_for_cpu(model: Any, *, int8: bool = False) -> Any:
             # As part of the mapped file, the replaced weights would double the memory in use.
             if holders[layer.weight.data_ptr()] == 1:
                 discard_pages(layer.weight.data_ptr(), layer.weight.nbytes)
+    reuse_freed_memory()
     return model
 
 

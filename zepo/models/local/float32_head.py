@@ -8,9 +8,14 @@ import torch
 _ROWS = 16384
 
 
-def use_float32_head(model: Any) -> None:
+def last_layer(model: Any) -> Any:
+    """The one that gives the logits, of a language model or of a classifier."""
     linear = [module for module in model.modules() if isinstance(module, torch.nn.Linear)]
-    head = model.get_output_embeddings() or linear[-1]
+    return model.get_output_embeddings() or linear[-1]
+
+
+def use_float32_head(model: Any) -> None:
+    head = last_layer(model)
 
     def forward(inputs: torch.Tensor) -> torch.Tensor:
         inputs = inputs.float()

@@ -1,4 +1,4 @@
-"""Noticing that memory ran out, and handing it back, which glibc does not do of its own accord."""
+"""Noticing that memory ran out, and telling glibc when to hand it back."""
 
 import ctypes
 import gc
@@ -8,6 +8,7 @@ import sys
 
 # CUDA, MPS and the CPU allocator each raise a RuntimeError in their own words.
 _OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory", re.I)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
@@ -18,6 +19,13 @@ def release_freed_memory() -> None:
     gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+
+
+def reuse_freed_memory() -> None:
+    """glibc would hand each layer's tensors back to the system, and take a page fault for each 4 kB anew."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def discard_pages(address: int, size: int) -> None:

@@ -11,11 +11,18 @@ _MEGABYTE = 2**20
 _LEAST_DEFAULT_MEMORY = 768 * _MEGABYTE
 
 
-def number_format(asked: str | None) -> str:
-    name = asked or os.environ.get("ZEPO_DTYPE") or "auto"
+def number_format(asked: str | None, variable: str = "ZEPO_DTYPE") -> str:
+    name = asked or os.environ.get(variable) or "auto"
     if name not in NUMBER_FORMATS:
-        source = "dtype" if asked else "ZEPO_DTYPE"
+        source = "dtype" if asked else variable
         raise InputError(f"{source}: '{name}' is not a number format. {nearest_hint(name, NUMBER_FORMATS)}")
+    return name
+
+
+def classifier_format() -> str:
+    """A variable of its own, since release 0.1 stored a classifier's scores whatever ZEPO_DTYPE said."""
+    if (name := number_format(None, "ZEPO_CLASSIFIER_DTYPE")) == "int8":
+        raise InputError("ZEPO_CLASSIFIER_DTYPE: a classifier cannot run in int8. Use bfloat16.")
     return name
 
 
