@@ -5,6 +5,7 @@ from typing import cast
 
 import tasks
 from benchmarks.harness import Options
+from zepo.hashing import fingerprint
 from zepo.judging.pairs import Pair
 from zepo.judging.problem import JudgeProblem, general_instruction
 from zepo.models.interface import Message, OptionQuery, SampleQuery, SampleReply
@@ -48,13 +49,16 @@ class ListedWordings:
     Writing paraphrases is left out of both sides. A real search would add it to both, for a lower ratio.
     """
 
-    identity, context_tokens = "the benchmark's wordings", None
+    context_tokens = None
+
+    def __init__(self, wordings: Sequence[str] = WORDINGS) -> None:
+        self._wordings, self.identity = wordings, f"listed wordings {fingerprint(wordings)}"
 
     def count_tokens(self, text: str) -> int:
         return len(text.split())
 
     def sample(self, queries: Sequence[SampleQuery]) -> Iterator[tuple[int, SampleReply]]:
-        return enumerate(SampleReply(WORDINGS[query.index % len(WORDINGS)]) for query in queries)
+        return enumerate(SampleReply(self._wordings[it.index % len(self._wordings)]) for it in queries)
 
     def score_options(self, queries: object) -> Iterator:
         raise NotImplementedError("A list of wordings cannot judge.")
@@ -71,6 +75,13 @@ def documents(
     for pair in pairs:
         grouped.setdefault(pair.cluster, []).append(pair)
     return [members[:2] if options.smoke else members for members in list(grouped.values())[:count]]
+
+
+def typical_article(options: Options) -> list[Pair]:
+    """All pairs of the NewsRoom article whose prompts are of median length."""
+    articles = documents(options, "newsroom", 60)
+    articles.sort(key=lambda pairs: sum(len(it.input) + len(it.a) + len(it.b) for it in pairs))
+    return articles[len(articles) // 2]
 
 
 def option_queries(model: Model, instructions: Sequence[str], pairs: Sequence[Pair]) -> list[OptionQuery]:

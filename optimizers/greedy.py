@@ -55,10 +55,13 @@ def greedy_search(
     propose: Callable[[Prompt, Sequence[Prompt], int], Sequence[Prompt]],
     measure: Callable[[Sequence[Prompt]], Sequence[Metrics | Pruned]],
     rejection: Callable[[Metrics, Metrics], str | None],
+    is_over: Callable[[Prompt, Sequence[Prompt]], bool] = lambda best, tried: False,
 ) -> Iterator[Candidate]:
     """Yield each candidate as it is measured. Every round varies the best one so far."""
     best, tried = start, [start.prompt]
     for number in range(1, rounds + 1):
+        if is_over(best.prompt, tried):
+            return
         prompts = propose(best.prompt, tried, number)
         candidates = [
             Candidate(prompt, result.metrics, number, best, pruned=result)

@@ -16,6 +16,7 @@ from optimizers.proposers.layouts import MOVES, Layouts
 from optimizers.proposers.paraphrases import Paraphrases
 from optimizers.racing import MOST_ITEMS_UNRACED, Race
 from optimizers.settings import Method, SearchSettings
+from optimizers.settling import PATIENCE, Settling
 from optimizers.study import StudyRecord
 from optimizers.teacher import Teacher, labels_as_teacher, model_as_teacher
 from zepo.choice import ChoiceProblem, Item, Metrics
@@ -31,7 +32,6 @@ from zepo.prompts.artifact import Ancestor, HeldOut, PromptArtifact, SearchSumma
 from zepo.prompts.panel import Panel
 from zepo.prompts.prompt import Prompt
 from zepo.splits import Clustered, sample_across_clusters, split_by_cluster
-from zepo.stats import Estimate
 
 _SHARES = (0.35, 0.25, 0.4)
 # So few labels prove nothing in a report, and are all spent on the choice and its check.
@@ -150,7 +150,9 @@ def optimize(
         offering.append(Layouts([MOVES[move] for move in problem.moves]))
     answers, fresh = Answers(problem, model, parts.search), Answers(problem, model, parts.accept)
     with metered() as usage:
-        found = _search(answers, [*offering, *proposers], settings, method, seed, record)
+        # A teacher may prefer a prompt that moves neither fairness nor the pool.
+        searching = settings.model_copy(update={"stop_early": False}) if guide else settings
+        found = _search(answers, [*offering, *proposers], searching, method, seed, record)
         ranking, final, outcome = _choose(answers, fresh, found, settings, method, guide)
         size = settings.panel if settings.panel > 1 else selection.FINALISTS
         members = list(dict.fromkeys([final.prompt, *ranking.panel]))[:size]
@@ -161,6 +163,8 @@ def optimize(
     if record:
         record.conclude(ranking.candidates, final, outcome)
 
+    # Asked together, so that each text is read once.
+    before, after = problem.read_prompts(model, [problem.start, final.prompt], parts.test)
     artifact = PromptArtifact(
         role=problem.role,
         instruction=final.instruction,
@@ -180,8 +184,8 @@ def optimize(
         ),
         held_out=HeldOut(
             items=len(parts.test),
-            before=_estimates(problem, parts.test, model, problem.start),
-            after=_estimates(problem, parts.test, model, final.prompt),
+            before=problem.with_prompt(problem.start).estimates(parts.test, before),
+            after=problem.with_prompt(final.prompt).estimates(parts.test, after),
         ),
         search=SearchSummary(
             paraphraser=paraphraser.identity,
@@ -255,6 +259,11 @@ def _search(
         offered = (prompt for proposer in proposers for prompt in proposer(best, tried, round_number))
         return [prompt for prompt in dict.fromkeys(offered) if prompt not in tried]
 
+    def is_over(best: Prompt, tried: Sequence[Prompt]) -> bool:
+        if over := bool(settling and settling.is_over(best, tried)):
+            announce(f"  stopping early: {PATIENCE} rounds changed neither the best prompt nor the pool")
+        return over
+
     def measure(prompts: Sequence[Prompt]) -> list[Metrics]:
         answers.read(prompts)
         return [metrics(prompt) for prompt in prompts]
@@ -267,7 +276,7 @@ def _search(
             f"every order of any item: {reason}."
         )
 
-    race = None
+    race = settling = None
     # Another objective has a scale of its own, and need not mean the same on a part of the items.
     if (
         settings.race
@@ -277,12 +286,14 @@ def _search(
     ):
         clusters = [item.cluster for item in answers.items]
         race = Race(start, clusters, read=answers.read, metrics=metrics, rejection=rejection, seed=seed)
+        settling = Settling(answers) if settings.stop_early and problem.keeps_answers else None
     found = greedy_search(
         start,
         rounds=settings.rounds,
         propose=propose,
         measure=race.measure if race else measure,
         rejection=rejection,
+        is_over=is_over,
     )
     candidates = []
     for candidate in chain([start], found):
@@ -346,9 +357,3 @@ def _choose(
             " The start followed the slot alone, so only a teacher could tell if both ask the same thing."
         )
     return ranking, winner, outcome
-
-
-def _estimates(
-    problem: ChoiceProblem[Item], items: Sequence[Item], model: Model, prompt: Prompt
-) -> dict[str, Estimate]:
-    return problem.with_prompt(prompt).estimates(items, *problem.read_prompts(model, [prompt], items))

@@ -11,7 +11,8 @@ Method = Literal["guarded", "paper"]
 class SearchSettings(BaseModel):
     """`items` is the most that a candidate is measured on. The two other parts default to the same size.
 
-    With `race`, a guarded search for fairness on more than 64 items stops measuring hopeless candidates.
+    With `race`, a guarded search for fairness on more than 64 items stops measuring hopeless candidates,
+    and with `stop_early` it also ends once two rounds have changed neither the best prompt nor the pool.
     `layouts` lets it move the template's parts; by default it does so in a built-in template alone. `panel`
     is how many prompts to keep. A teacher is asked about at most `teacher_items` items to choose the winner
     on, and as many to check it on; with `use_labels`, the items' labels do that job.
@@ -25,6 +26,7 @@ class SearchSettings(BaseModel):
     accept_items: PositiveInt | None = None
     test_items: PositiveInt | None = None
     race: bool = True
+    stop_early: bool = True
     layouts: bool | None = None
     panel: PositiveInt = 1
     teacher_items: PositiveInt = 30

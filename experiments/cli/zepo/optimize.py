@@ -33,7 +33,7 @@ class Search:
         int | None, typer.Option(min=1, help="Most pairs to report on. Default: --items.")
     ] = None
     race: Annotated[
-        bool, typer.Option(help="With over 64 pairs, stop measuring candidates that can no longer win.")
+        bool, typer.Option(help="With over 64 pairs, drop hopeless candidates and end a settled search.")
     ] = True
     method: Annotated[
         Literal["guarded", "paper"],
