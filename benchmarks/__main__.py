@@ -25,9 +25,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--smoke", action="store_true", help="tiny sizes, only to see that the rows run")
     add("--data-dir", type=Path, metavar="DIR", help="the public sets (default: ZEPO_DATA_DIR, or download)")
     for name, role in {
-        "judge": "the causal model of scoring, panel, search, audit and scale",
+        "judge": "the causal model of scoring, panel, search, two_jobs and scale",
         "decider": "the causal model of sampling",
-        "verdict_judge": "the model of formats",
+        "verdict_judge": "the causal model of audit, and any model for formats",
         "reward_model": "the one-logit classifier of steps",
     }.items():
         default = getattr(Options, name)
@@ -48,7 +48,7 @@ def _check(rows: list[str], options: Options) -> None:
     if (
         os.getenv(CLOCK_VARIABLE) == "cpu"
         and (options.judge_gguf or options.decider_gguf)
-        and rows != ["panel"]
+        and rows != ["prefix_cache"]
     ):
         raise InputError(f"{CLOCK_VARIABLE}=cpu cannot time a running llama-server.")
     for weights in filter(None, (options.judge_gguf, options.decider_gguf)):

@@ -22,16 +22,18 @@ def measure(options: Options) -> Iterator[Line]:
             "".join(json.dumps(pair.model_dump(include={"input", "a", "b"})) + "\n" for pair in pairs)
         )
         ours = run_process(
-            [*ZEPO, "audit", str(file), "--model", options.judge, "--json"], ZEPO_DTYPE="float32"
+            [*ZEPO, "audit", str(file), "--model", options.verdict_judge, "--json"], ZEPO_DTYPE="float32"
         )
 
-    plain, start_up = timed(lambda: _import_and_load(options.judge))
-    prompts = [plain.tokens(it) for it in option_queries(load_model(options.judge), WORDINGS[:1], pairs)]
-    sample = plain.sample_of(prompts, options.size(6, smoke=2))
+    plain, start_up = timed(lambda: _import_and_load(options.verdict_judge))
+    prompts = [
+        plain.tokens(it) for it in option_queries(load_model(options.verdict_judge), WORDINGS[:1], pairs)
+    ]
+    sample = plain.sample_of(prompts, options.size(2, smoke=2))
     theirs = start_up + sample.seconds_a_token * sum(map(len, prompts))
     yield Line.of_ratio(
         "A whole `zepo audit` of one NewsRoom article's pairs, start-up included, "
-        f"{short_name(options.judge)}",
+        f"{short_name(options.verdict_judge)}",
         "the plain loop over both orders",
         theirs / ours.seconds,
         4,

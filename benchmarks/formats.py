@@ -11,10 +11,12 @@ from zepo.judging.judge import Judge
 from zepo.judging.pairs import Pair
 from zepo.splits import sample_across_clusters
 
+_TARGET = 1.8
+
 
 def measure(options: Options) -> Iterator[Line]:
     dialogues = documents(options, "topical_chat", 60, source_words=0)
-    pairs = sample_across_clusters(list(chain(*dialogues)), options.size(50, smoke=1), seed=0)
+    pairs = sample_across_clusters(list(chain(*dialogues)), options.size(30, smoke=1), seed=0)
     exact, exact_seconds = _log_odds(options.verdict_judge, "float32", pairs)
     for dtype in ("int8", "bfloat16"):
         log_odds, seconds = _log_odds(options.verdict_judge, dtype, pairs)
@@ -25,7 +27,9 @@ def measure(options: Options) -> Iterator[Line]:
             f"in {dtype}",
             "float32",
             f"{exact_seconds / seconds:.2f}x the speed, {changed.sum()} of {changed.size} verdicts change",
-            note=f"{seconds:.1f} s against {exact_seconds:.1f} s. Log-odds move by {np.nanmean(moved):.3f} "
+            f"{_TARGET}x" if dtype == "int8" else "",
+            exact_seconds / seconds >= _TARGET if dtype == "int8" else None,
+            f"{seconds:.1f} s against {exact_seconds:.1f} s. Log-odds move by {np.nanmean(moved):.3f} "
             f"on average and {np.nanmax(moved):.3f} at most; their mean size is "
             f"{np.nanmean(np.abs(exact)):.3f}. With both orders averaged, {averaged.sum()} of {len(pairs)} "
             "verdicts change.",

@@ -24,7 +24,7 @@ class Options:
     data_dir: Path | None = None
     judge: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     decider: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
-    verdict_judge: str = "google/flan-t5-base"
+    verdict_judge: str = "ibm-granite/granite-4.0-350m"
     reward_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     llama_server: str = "llama-server"
     judge_gguf: Path | None = None

@@ -59,7 +59,7 @@ def read_scores(path: Path) -> tuple[str, Scores]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.record", description=__doc__.splitlines()[0])
     parser.add_argument("--data-dir", type=Path)
-    parser.add_argument("--model", default=Options.verdict_judge)
+    parser.add_argument("--model", default="google/flan-t5-base")
     parser.add_argument("--dialogues", type=int, default=16, help="of Topical-Chat, with 15 pairs each")
     parser.add_argument("--source-words", type=int, default=0, help="of each dialogue's end to show")
     parser.add_argument("--out", type=Path, default=Options.scores)

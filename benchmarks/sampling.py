@@ -19,7 +19,7 @@ _CASES_TIMED = 2
 
 
 def measure(options: Options) -> Iterator[Line]:
-    cases = sample_across_clusters(tasks.load_cases("sample_questions"), options.size(16, smoke=2), seed=0)
+    cases = sample_across_clusters(tasks.load_cases("sample_questions"), options.size(8, smoke=2), seed=0)
     chains, model = options.size(8, smoke=2), loaded(options.decider)
     settings = SamplingSettings(chains=chains, max_tokens=options.size(100, smoke=4))
     openings = opening_queries(cases, model=model, prompt=None, settings=settings, seed=0)

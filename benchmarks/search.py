@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from benchmarks.harness import Line, Options, short_name, timed
-from benchmarks.inputs import ListedWordings, documents, loaded, option_queries
+from benchmarks.inputs import WORDINGS, ListedWordings, documents, loaded, option_queries
 from benchmarks.plain import PlainModel
 from optimizers.search import optimize
 from optimizers.settings import SearchSettings
@@ -15,7 +15,7 @@ from zepo.models.usage import metered
 
 
 def measure(options: Options) -> Iterator[Line]:
-    articles = documents(options, "newsroom", options.size(20, smoke=3))
+    articles = documents(options, "newsroom", options.size(12, smoke=3))
     pairs, model = list(chain(*articles)), loaded(options.judge)
     writer = Model(ListedWordings())
     with metered() as usage:
@@ -26,7 +26,7 @@ def measure(options: Options) -> Iterator[Line]:
         )
     model.close()
 
-    plain, tried = PlainModel(options.judge), [candidate.instruction for candidate in found.candidates]
+    plain = PlainModel(options.judge)
 
     def prompts(instructions: Sequence[str], part: Sequence[Pair]) -> list[list[int]]:
         return [plain.tokens(query) for query in option_queries(model, instructions, part)]
@@ -37,8 +37,10 @@ def measure(options: Options) -> Iterator[Line]:
         lengths = [len(prompts([text], part[:1])[0]) for text in instructions]
         return sum(sum(map(len, shown)) + len(shown) * (length - lengths[0]) for length in lengths)
 
-    sample = plain.sample_of(prompts(tried[:1], pairs), options.size(8, smoke=2))
-    published, same_pairs = (sample.seconds_a_token * tokens(tried, it) for it in (pairs, found.parts.search))
+    sample = plain.sample_of(prompts(WORDINGS[:1], pairs), options.size(6, smoke=2))
+    published, same_pairs = (
+        sample.seconds_a_token * tokens(WORDINGS, it) for it in (pairs, found.parts.search)
+    )
     fairness = [candidate.fairness for candidate in found.candidates]
     pruned = sum(candidate.pruned is not None for candidate in found.candidates)
     yield Line.of_ratio(
@@ -47,11 +49,11 @@ def measure(options: Options) -> Iterator[Line]:
         published / seconds,
         30,
         f"{seconds:.0f} s and {usage.calls:,} calls, against {published:.0f} s and "
-        f"{2 * len(tried) * len(pairs):,}. The loop was timed on {len(sample.log_odds)} prompts, and scaled "
-        f"by tokens. Paraphrases come from a list, so writing them is in neither time. "
-        f"{pruned} of {len(tried) - 1} were pruned, and fairness "
-        f"ran from {min(fairness):.2f} to {max(fairness):.2f}; equally unfair candidates are the easiest to "
-        "prune.",
+        f"{2 * len(WORDINGS) * len(pairs):,}. The loop was timed on {len(sample.log_odds)} prompts, and "
+        "scaled by tokens. Paraphrases come from a list, so writing them is in neither time. The search "
+        f"took {found.candidates[-1].round} rounds and pruned {pruned} of {len(fairness) - 1} candidates. "
+        f"Fairness ran from {min(fairness):.2f} to {max(fairness):.2f}; equally unfair candidates are the "
+        "easiest to prune.",
     )
     yield Line.of_ratio(
         "the same",

@@ -15,10 +15,10 @@ from zepo.io.output import write_text
 
 # Each is a module with `measure(options)`.
 ROWS = (
-    *("scoring", "panel", "search", "racing", "audit", "sampling", "steps", "vote", "grid", "scale"),
-    "formats",
+    *("scoring", "panel", "prefix_cache", "search", "racing", "settling", "audit", "formats", "steps"),
+    *("two_jobs", "sampling", "vote", "grid", "scale"),
 )
-_SETTINGS = ("OMP_NUM_THREADS", "ZEPO_DTYPE", "ZEPO_PREFIX_MEMORY_MB", CLOCK_VARIABLE)
+_SETTINGS = ("OMP_NUM_THREADS", "OMP_WAIT_POLICY", "ZEPO_DTYPE", "ZEPO_PREFIX_MEMORY_MB", CLOCK_VARIABLE)
 
 
 class Row(BaseModel):
