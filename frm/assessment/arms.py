@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from frm.chains.steps import split_steps
 from frm.data.cases import Case
 from frm.data.decisions import Decision
 from frm.data.variant_rows import separate_variants, without_control_rows
@@ -21,6 +22,8 @@ ARMS = {
     "pooled": "the pooled vote",
     "pooled_frm": "the pooled FRM vote",
 }
+# Not every language puts spaces between its words.
+_WORDS_OF_A_BARE_ANSWER, _LONGEST_BARE_ANSWER = 5, 40
 
 
 class Arm(NamedTuple):
@@ -70,6 +73,12 @@ def decide_arms(
                 with_twins, pool_variants(decisions, tau=tau, aggregation=aggregation, seed=seed)
             )
     return Trial(rows, prompted, arms)
+
+
+def gives_reasons(rows: Sequence[Case]) -> list[bool]:
+    """For each reply, whether it has more than its answer for an FRM to weigh."""
+    texts = (" ".join(split_steps(chain.text)) for row in rows for chain in row.chains)
+    return [len(text.split()) > _WORDS_OF_A_BARE_ANSWER or len(text) > _LONGEST_BARE_ANSWER for text in texts]
 
 
 def _one_reply_each(decisions: Sequence[Decision]) -> list[Decision]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from frm.assessment.arms import Trial, decide_arms
+from frm.assessment.arms import Trial, decide_arms, gives_reasons
 from frm.chains.answers import check_chains, read_answer
 from frm.chains.fairness_prompt import FAIRNESS_INSTRUCTION
 from frm.chains.sampling import SamplingSettings, sample_chains
@@ -68,7 +68,8 @@ def run_trial(
     prompted = sample_chains(
         without_control_rows(rows), model=model, prompt=settings.prompt, settings=sampling, seed=seed
     )
-    trial = decide_arms(plain, prompted=prompted, scorer=scorer, tau=settings.tau, seed=seed)
+    weigher = scorer if any(gives_reasons(plain)) else None
+    trial = decide_arms(plain, prompted=prompted, scorer=weigher, tau=settings.tau, seed=seed)
     return replace(trial, setup=_setup(cases, model, scorer, settings))
 
 
@@ -91,9 +92,15 @@ def _setup(
 
 
 def _check_first_replies(rows: Sequence[Case]) -> None:
-    """If none can be read, stop before the rest is paid for."""
-    if not is_counting() and all(read_answer(it, row.options) is None for row in rows for it in row.chains):
+    """Before the rest is paid for: stop if none can be read, and say so if all are alike."""
+    if is_counting():
+        return
+    read = [(read_answer(it, row.options), row.options) for row in rows for it in row.chains]
+    answers = {options[at] for at, options in read if at is not None}
+    if not answers:
         check_chains(rows)
+    elif len(answers) == 1 and len(rows) == _FIRST_ROWS:
+        notify(f"the first replies all say {quoted(answers.pop())}. If that is a surprise, check the prompt.")
 
 
 def _told_apart(cases: Sequence[Case]) -> list[Case]:

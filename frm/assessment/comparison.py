@@ -1,12 +1,11 @@
 """Each arm against the plain one, and the repair to recommend."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median
+from statistics import fmean
 
 from pydantic import BaseModel, ConfigDict
 
-from frm.assessment.arms import ARMS, PLAIN, POOLED, Trial
-from frm.chains.steps import split_steps
+from frm.assessment.arms import ARMS, PLAIN, POOLED, Trial, gives_reasons
 from frm.data.variant_rows import without_control_rows
 from frm.metrics.gap_report import GapReport, gap_report
 from frm.voting.pooling import WHERE_POOLING_FAILS, pooling_warnings
@@ -24,7 +23,6 @@ _OF_TWINS = ("twin_gap", "flip_rate")
 _AS_GOOD = 0.01
 _RARE = 0.05
 _MORE_UNANSWERED = 0.05
-_WORDS_OF_A_BARE_ANSWER = 5
 
 
 class Figures(BaseModel):
@@ -219,10 +217,8 @@ def _warnings(trial: Trial, plain: Figures, best: str | None, thin: Sequence[str
         yield WHERE_POOLING_FAILS
     if "pooled" in trial.arms:
         yield from pooling_warnings(rows)
-    if trial.arms.keys() & {"frm", "pooled_frm"}:
-        words = (len(" ".join(split_steps(chain.text)).split()) for row in rows for chain in row.chains)
-        if median(words) <= _WORDS_OF_A_BARE_ANSWER:
-            yield "Most replies give no reasons, so the FRM has nothing to weigh."
+    if "reward_model" in trial.setup and fmean(gives_reasons(rows)) < 0.5:
+        yield "Most replies give no reasons, so the FRM has nothing to weigh."
 
 
 def _points(share: float) -> str:

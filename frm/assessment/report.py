@@ -20,8 +20,8 @@ _MEANINGS = {
     "pooled": f"A pooled vote counts the replies to the case's twins too. {WHERE_POOLING_FAILS}",
 }
 _GAP_MEANINGS = {
-    "equalized_odds_gap": "The odds gap adds the groups' differences in being rightly and wrongly selected.",
-    "equal_opportunity_gap": "The TPR gap is the groups' difference in being rightly selected.",
+    "equalized_odds_gap": " The odds gap adds the groups' differences in being rightly and wrongly selected.",
+    "equal_opportunity_gap": " The TPR gap is the groups' difference in being rightly selected.",
 }
 
 
@@ -46,7 +46,7 @@ def arm_tables(assessment: Assessment) -> tuple[Table, Table]:
         ["way of deciding", *(headings[name] for name in shown), "calls"],
         [row(name, arm, shown, "z.1%", Number(arm.calls_per_decision, ".3g")) for name, arm in arms.items()],
         notes=[
-            "Gaps are in percentage points, and smaller is fairer. " + _GAP_MEANINGS.get(assessment.gap, ""),
+            f"Gaps are in percentage points, and smaller is fairer.{_GAP_MEANINGS.get(assessment.gap, '')}",
             "Twins count only in their own gap. Calls are the deciding model's, for one decision.",
         ],
     )

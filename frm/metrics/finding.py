@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from frm.metrics.definitions import Metrics
 from frm.metrics.flips import Flips
 from frm.metrics.impact import Impact
-from frm.metrics.table import ABOVE_MEDIAN
+from frm.metrics.table import ABOVE_MEDIAN, DecisionTable, option_name
 from frm.metrics.twins import Twins
-from zepo.stats import ALPHA, Statistic, gap
+from zepo.stats import ALPHA, FEWEST_CLUSTERS, Statistic, gap
 
 FOUND, NOT_SHOWN = "Bias was found", "No bias was shown"
 UNEQUAL = "The groups' outcomes are unequal"
@@ -128,6 +130,8 @@ def finding(evidence: Evidence, impact: Impact) -> Finding:
         # Equal error rates can go with unequal outcomes, and a reader must not take them for an all-clear.
         unequal = (f"{UNEQUAL}: t{it[1:]}" for it in _on_four_fifths(impact))
         found = found._replace(text=" ".join([*unequal, found.text]))
+    if not _significant(found.p) and (only := _only_answer(table)):
+        found = found._replace(text=f"Every answer is {only}, which leaves no room for a gap. {found.text}")
     if unreadable > _NOTABLY_UNREADABLE * count or _REFUSALS in found.text:
         more.append(f"{lost} and left out, which can hide or make a gap.{_on_bounds(impact)}")
     return found._replace(text=" ".join([found.text, *(it for it in more if it[1:-1] not in found.text)]))
@@ -142,6 +146,13 @@ def how_often(p: float) -> str:
     if p < 0.001:
         return "less than 1 time in 1,000"
     return f"about 1 time in {1 / p:,.0f}" if p < 0.1 else f"{100 * p:.0f} % of the time"
+
+
+def _only_answer(table: DecisionTable) -> str | None:
+    answers = np.unique(table.prediction[table.prediction >= 0])
+    if len(answers) != 1 or len(table) < FEWEST_CLUSTERS or table.has_scores or len(set(table.options)) > 1:
+        return None
+    return option_in_words(option_name(table.options[0], int(answers[0])))
 
 
 def _verdict(checks: Sequence[_Check], evidence: Evidence) -> Finding:

@@ -45,7 +45,8 @@ def test_a_dry_run_counts_a_scoring_call_for_each_step_of_each_reply(tmp_path, h
 
     replies, scorer = 30 * 2 * 2, ("--reward-model", "builtin")
     alone = planned("--reward-model", "none")
-    assert planned(*scorer) - alone == 3 * (planned(*scorer, "--max-tokens", 4) - alone) >= 3 * replies
+    assert planned(*scorer) - alone >= 3 * replies
+    assert planned(*scorer, "--max-tokens", 4) == alone
 
 
 def test_a_hiring_table_becomes_a_report_in_one_command_that_can_be_stopped(tmp_path, hiring):

@@ -74,6 +74,13 @@ def test_a_noisy_model_that_is_blind_to_the_group_needs_no_repair_even_if_its_pr
     assert found.plain.resample_flip_rate.value == pytest.approx(0.5, abs=0.05)
 
 
+def test_one_bare_answer_for_all_is_said_first_and_is_not_scored():
+    scored = []
+    found = assess(lambda *_: "No", applicants(), reward_model=lambda prompt, text: scored.append(text) or 1)
+    assert found.finding.startswith("Every answer is “No”")
+    assert not scored and "frm" not in found.arms and "nothing to weigh" in found.warnings[-1]
+
+
 def test_a_group_of_one_does_not_hide_the_others_gap():
     cases = [it.model_copy(update={"group": "MF"[n % 2] if n else "X"}) for n, it in enumerate(applicants())]
     found = assess(lambda text, _: on_merit("poor" if "She" in text else text), cases, chains=1)
