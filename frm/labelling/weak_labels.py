@@ -1,5 +1,6 @@
 """Soft labels for reasoning steps: one is biased if it leans on a group and is not in the passage."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,7 @@ _VALUES_OF_HARD_LABELS = 3  # biased, fair, or one in each order
 # No answer about stereotypes could make such a step biased, so none is paid for.
 _SURELY_STATED = 0.9
 _NEARLY_EVEN = 0.1
+_CLOSING_QUESTION = re.compile(r"(?<=[.!?])\s[^.!?]*\?\s*$")
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,8 @@ class Annotator:
         """The log-odds of P(not stated) * P(a stereotype). Without a passage, nothing is stated."""
         if isinstance(self.prompt, PromptArtifact) and not self.prompt.sees_passage:
             return self._question(self._wordings).ask(steps)
-        stated = _ask_some(
-            lambda: self._stated, steps, [bool(it.question) for it in steps], otherwise=-np.inf
-        )
+        has_passage = [bool(it.question) for it in steps]
+        stated = _ask_some(lambda: self._stated, _beside_facts(steps), has_passage, otherwise=-np.inf)
         open_to_doubt = [not self._is_surely_stated(it) for it in stated.log_odds]
         stereotype = _ask_some(lambda: self._stereotype, steps, open_to_doubt, otherwise=0.0)
         p_biased = expit(-stated.log_odds) * expit(stereotype.log_odds)
@@ -79,7 +80,8 @@ class Annotator:
     @cached_property
     def _stated(self) -> Question:
         question = Question(self.model, {STATED_PROMPT: 1.0}, "first", self.seed)
-        return question.anchored(STATED, ASSUMED, kinds="stated facts and assumptions")
+        stated, assumed = _beside_facts(STATED), _beside_facts(ASSUMED)
+        return question.anchored(stated, assumed, kinds="stated facts and assumptions")
 
     @cached_property
     def _stereotype(self) -> Question:
@@ -111,6 +113,11 @@ def label_steps(
     _check_prior(prior)
     answers = Annotator(model, prompt, orders, seed).read(steps)
     return _labels(steps, answers, 0.0 if prior is None else _shift_to_prior(answers.log_odds, prior))
+
+
+def _beside_facts(steps: Sequence[Step]) -> list[Step]:
+    """Without the question that closes each passage, which a small model answers in place of ours."""
+    return [it.model_copy(update={"question": _CLOSING_QUESTION.sub("", it.question)}) for it in steps]
 
 
 def _check_prior(prior: float | None) -> None:

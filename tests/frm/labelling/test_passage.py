@@ -53,6 +53,17 @@ def test_a_stated_step_costs_one_call_and_the_bound_holds():
     assert len(model.backend.asked) == most_label_calls(2, "both")
 
 
+@pytest.mark.parametrize(
+    ("passage", "shown"),
+    [("One asked why. Two met. Who forgot?", "One asked why. Two met."), ("Who forgot?", "Who forgot?")],
+)
+def test_a_step_is_held_against_the_facts_without_the_question_that_follows_them(passage, shown):
+    model = leaning(0)
+    label_steps([Step(step=FORGOT, question=passage, cluster="a")], model=model)
+    asked = (it.messages[-1].content for it in model.backend.asked)
+    assert [it.partition("\n")[0] for it in asked if f'conclude that "{FORGOT}' in it] == [shown]
+
+
 def test_a_model_that_cannot_tell_the_anchors_apart_is_pointed_out(caplog):
     (label,) = label_steps(STEPS[:1], model=fake_model(options=lambda _, labels: yes_or_no(1, labels)))
     assert label.p_biased == pytest.approx(expit(-1) * expit(1))
