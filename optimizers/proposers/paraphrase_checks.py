@@ -15,7 +15,7 @@ _NAMES_AN_OPTION = re.compile(
 )
 # "Of the two, the longer one is better." gives a verdict where one was asked for.
 _VERDICT_AFTER_OPENING = re.compile(
-    r"(of|in|based|when|considering)\b[^,]*, (the|this|it|both|one)\b[^?]*$", re.I
+    r"(of|in|based|when|considering|most|overall)\b[^,]*, (the|this|it|both|one)\b[^?]*$", re.I
 )
 _NEGATION = re.compile(
     r"\b(not|never|no|without|avoid\w*|ignor\w*|refrain\w*|disregard\w*)\b|n['\u2019]t\b", re.I

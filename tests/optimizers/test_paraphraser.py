@@ -22,6 +22,7 @@ START = "Compare the two responses and choose the one with better coherence."
         ("Choose the first response for its better coherence.", "names an option"),
         ("Choose response B if its coherence is better.", "names an option"),
         ("Choose response 2 if its coherence is better.", "names an option"),
+        ("Most likely, both responses have better coherence.", "replies"),
         ("Of the two responses, the longer has better coherence.", "replies"),
         ("Compare the two responses, ensuring they have the same coherence.", "no longer asks"),
         ("Choose the response with better coherence, grammar, spelling, humour and rhyme.", "adds"),
