@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
 from frm.search.drafts import count_headings
 from optimizers.proposers.paraphraser import MOST_DRAWS_PER_CANDIDATE, typical_request
@@ -29,6 +30,45 @@ from zepo.prompts.correction import Correction
 # The deciding model is asked for two or three.
 STEPS_A_CHAIN = 3
 _SHORTEST_STEP = 8  # Tokens.
+
+
+class Bound(NamedTuple):
+    """The most calls that a piece of work makes to one model. `typical` makes some calls like them."""
+
+    calls: int
+    typical: Callable[[Model], object]
+
+    def spending(self, model: Model, prices: Prices) -> Spending:
+        return extrapolate(partial(self.typical, model), self.calls, prices=prices)
+
+
+def choices_bound(problem: ChoiceProblem[Any], items: Sequence[Any], calls: int | None = None) -> Bound:
+    """Calls like those about these items. By default there is one for each arrangement of each."""
+    return Bound(
+        _arrangements(problem, items) if calls is None else calls,
+        lambda model: problem.read_items(model, [problem.instruction], items),
+    )
+
+
+def search_bound(
+    problem: ChoiceProblem[Any], parts: Sequence[Sequence[Any]], settings: SearchSettings
+) -> Bound:
+    """If every round fills its candidates. `parts` are those to search, accept and report on."""
+    calls = most_calls(settings, *(_arrangements(problem, part) for part in parts))
+    return choices_bound(problem, [item for part in parts for item in part], calls)
+
+
+def paraphrases_bound(instruction: str, count: int) -> Bound:
+    """If each comes only at the paraphraser's last attempt."""
+    return Bound(count * MOST_DRAWS_PER_CANDIDATE, lambda model: model.sample([typical_request(instruction)]))
+
+
+def escalation_bound(problem: ChoiceProblem[Any], items: Sequence[Any]) -> Bound:
+    return choices_bound(problem, items[: math.ceil(MOST_ESCALATED * len(items))])
+
+
+def _arrangements(problem: ChoiceProblem[Any], items: Sequence[Any]) -> int:
+    return sum(len(problem.arrangements(item)) for item in items)
 
 
 def estimate_verdicts(
@@ -75,27 +115,17 @@ def estimate_prompt_search(
     teacher: Model | None = None,
     escalate_to: Model | None = None,
 ) -> Spending:
-    """If every round fills its candidates, and does so only at the paraphraser's last attempt."""
     parts = split_items(items, settings, seed=seed, has_label=problem.has_label)
-    sizes = [sum(len(problem.arrangements(item)) for item in part) for part in parts]
-    measuring = extrapolate(
-        lambda: problem.read_items(model, [problem.instruction], [item for part in parts for item in part]),
-        most_calls(settings, *sizes),
-        prices=prices,
-    )
+    measuring = search_bound(problem, parts, settings).spending(model, prices)
     if not (measuring.calls or measuring.cached_calls):
         raise InputError(f"Every prompt is too long for {model.name}.")
     taught = [item for part in parts[:2] for item in part[: settings.teacher_items]]
-    escalated = parts.test[: math.ceil(MOST_ESCALATED * len(parts.test))]
-    for other, asked in ((teacher, taught), (escalate_to, escalated)):
-        if other:
-            calls = sum(len(problem.arrangements(item)) for item in asked)
-            measuring += extrapolate(
-                partial(problem.read_items, other, [problem.instruction], asked), calls, prices=prices
-            )
-    draws = settings.rounds * settings.candidates * MOST_DRAWS_PER_CANDIDATE
-    request = typical_request(problem.instruction)
-    return measuring + extrapolate(lambda: paraphraser.sample([request]), draws, prices=prices)
+    others = (
+        (teacher, choices_bound(problem, taught)),
+        (escalate_to, escalation_bound(problem, parts.test)),
+        (paraphraser, paraphrases_bound(problem.instruction, settings.rounds * settings.candidates)),
+    )
+    return sum((bound.spending(other, prices) for other, bound in others if other), measuring)
 
 
 def assumed_chain(query: SampleQuery) -> SampleReply:

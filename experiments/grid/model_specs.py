@@ -35,6 +35,7 @@ class _Named(Section):
     api_key_env: _KeyVariable | None = None
     concurrency: PositiveInt = 32
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    batch: bool = False
 
     @model_validator(mode="after")
     def _check_server(self) -> Self:
@@ -46,7 +47,7 @@ class _Named(Section):
 
     @property
     def server(self) -> ServerSettings:
-        return ServerSettings(self.api_key_env, self.concurrency, self.extra_body)
+        return ServerSettings(self.api_key_env, self.concurrency, self.extra_body, batch=self.batch)
 
 
 class ModelSpec(_Named):
@@ -64,8 +65,8 @@ class ModelSpec(_Named):
         _refuse_passwords(self.name)
         if self.dtype and self.name.startswith(SERVED_PREFIX):
             raise ValueError("`dtype` applies to local models; a server chooses its own")
-        if self.extra_body and not self.name.startswith(SERVED_PREFIX):
-            raise ValueError("`extra_body` applies to served models")
+        if (self.extra_body or self.batch) and not self.name.startswith(SERVED_PREFIX):
+            raise ValueError(f"`{'batch' if self.batch else 'extra_body'}` applies to served models")
         return self
 
     def __hash__(self) -> int:

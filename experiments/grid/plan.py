@@ -1,12 +1,18 @@
 """The stages that a grid would run, with the most calls that each could make and what they would cost."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from itertools import cycle, islice
 from types import SimpleNamespace
 from typing import Any, NamedTuple, cast
 
-from experiments.call_bounds import STEPS_A_CHAIN
+from experiments.call_bounds import (
+    STEPS_A_CHAIN,
+    Bound,
+    choices_bound,
+    escalation_bound,
+    paraphrases_bound,
+    search_bound,
+)
 from experiments.grid.config import GridConfig
 from experiments.grid.data import GridData
 from experiments.grid.model_specs import ModelSpec
@@ -20,24 +26,22 @@ from frm.data.cases import Case
 from frm.labelling.annotator import AnnotatorProblem
 from frm.labelling.records import Step, steps_of
 from frm.labelling.weak_labels import Orders, most_label_calls
-from optimizers.proposers.paraphraser import MOST_DRAWS_PER_CANDIDATE, typical_request
-from optimizers.search import most_calls, split_items
-from zepo.choice import ChoiceProblem
-from zepo.judging.analysis.combining import MOST_ESCALATED
+from optimizers.search import split_items
 from zepo.judging.judge import fitting_sample
 from zepo.judging.ratings.outputs import outputs_of
 from zepo.judging.ratings.problem import RatingProblem
 from zepo.judging.ratings.rater import Rater
 from zepo.models.budget import Prices
-from zepo.models.dry_run import extrapolate
 from zepo.models.interface import Backend
 from zepo.models.loading import SERVED_PREFIX, load_model
 from zepo.models.model import Model
+from zepo.models.server_settings import ServerSettings
 from zepo.models.spending import Spending
 from zepo.prompts.correction import Correction
 
 _TYPICAL_ITEMS = 200
 _STEP_NOT_YET_SAMPLED = Step(step="word " * 25, cluster="")
+_Bounds = Iterator[tuple[ModelSpec, Bound]]
 
 
 class PlannedStage(NamedTuple):
@@ -48,14 +52,6 @@ class PlannedStage(NamedTuple):
     spending: Spending
 
 
-class _Calls(NamedTuple):
-    """`typical` makes a few such calls to the model that it is given."""
-
-    spec: ModelSpec
-    calls: int
-    typical: Callable[[Model], object]
-
-
 def plan_grid(config: GridConfig, data: GridData, *, prices: Prices = None) -> Iterator[PlannedStage]:
     """Cached calls are counted too, and the reward models' own are not. No model is loaded or contacted."""
     recorded = (split.development for splits in data.splits.values() for split in splits.values())
@@ -63,9 +59,8 @@ def plan_grid(config: GridConfig, data: GridData, *, prices: Prices = None) -> I
     planner = _Planner(config, steps or [_STEP_NOT_YET_SAMPLED])
     for stage in in_order(final_stages(grid_cells(config, data))):
         needed = list(planner.calls(stage))
-        for spec, count, typical in needed:
-            spending = extrapolate(partial(typical, _unloaded(spec)), count, prices=prices)
-            yield PlannedStage(stage.name, spec.label, spending)
+        for spec, bound in needed:
+            yield PlannedStage(stage.name, spec.label, bound.spending(_unloaded(spec), prices))
         if not needed:
             yield PlannedStage(stage.name, "", Spending())
 
@@ -76,8 +71,8 @@ class _Planner:
     def __init__(self, config: GridConfig, steps: Sequence[Step]) -> None:
         self._config, self._steps = config, steps
 
-    def calls(self, stage: Stage) -> Iterator[_Calls]:
-        estimates: dict[object, Callable[[Any], Iterator[_Calls]]] = {
+    def calls(self, stage: Stage) -> _Bounds:
+        estimates: dict[object, Callable[[Any], _Bounds]] = {
             prompts.search_prompt: self._search,
             prompts.random_paraphrase: self._random_paraphrase,
             judges.judge_alone: self._judging,
@@ -92,63 +87,59 @@ class _Planner:
         if stage.function in estimates:
             yield from estimates[stage.function](SimpleNamespace(**stage.arguments))
 
-    def _search(self, given: Any) -> Iterator[_Calls]:
+    def _search(self, given: Any) -> _Bounds:
         problem, settings = given.problem, given.settings
+        parts: Sequence[Sequence[Any]]
         if isinstance(given.items, Part):
-            items = self._steps
-            sizes = [2 * min(size, self._config.labels.max_steps) for size in settings.part_sizes]
+            most = self._config.labels.max_steps
+            parts = [list(islice(cycle(self._steps), min(size, most))) for size in settings.part_sizes]
         else:
             parts = split_items(given.items, settings, seed=given.seed, has_label=problem.has_label)
-            items, sizes = parts.search, [sum(len(problem.arrangements(it)) for it in part) for part in parts]
-        yield _Calls(given.model, most_calls(settings, *sizes), _choices(problem, items))
+        yield given.model, search_bound(problem, parts, settings)
         yield from self._random_paraphrase(given, settings.rounds)
 
-    def _random_paraphrase(self, given: Any, rounds: int = 1) -> Iterator[_Calls]:
-        draws = rounds * given.settings.candidates * MOST_DRAWS_PER_CANDIDATE
-        request = typical_request(given.problem.instruction)
-        yield _Calls(given.paraphraser, draws, lambda model: model.sample([request]))
+    def _random_paraphrase(self, given: Any, rounds: int = 1) -> _Bounds:
+        count = rounds * given.settings.candidates
+        yield given.paraphraser, paraphrases_bound(given.problem.instruction, count)
 
-    def _judging(self, given: Any) -> Iterator[_Calls]:
+    def _judging(self, given: Any) -> _Bounds:
         prompt, items = given.prompt, given.items
         if isinstance(prompt, Part):
             if prompt.stage.function is prompts.search_prompt:
                 return  # the search's bound holds all that this needs
             prompt = given.problem.instruction
-        typical = _choices(judges.with_prompt(given.problem, prompt), items)
+        problem = judges.with_prompt(given.problem, prompt)
         if hasattr(given, "names"):
-            fitted = max(
-                len(fitting_sample(Correction.named(it), given.fit_on, seed=0)) for it in given.names
-            )
-            yield _Calls(given.model, 2 * (len(items) + fitted), typical)
+            samples = (fitting_sample(Correction.named(it), given.fit_on, seed=0) for it in given.names)
+            yield given.model, choices_bound(problem, [*items, *max(samples, key=len)])
         elif given.stronger:
-            yield _Calls(given.model, 2 * len(items), typical)
-            yield _Calls(given.stronger, 2 * math.ceil(MOST_ESCALATED * len(items)), typical)
+            yield given.model, choices_bound(problem, items)
+            yield given.stronger, escalation_bound(problem, items)
         else:
-            yield _Calls(given.model, 2 * len(prompt.panel.members) * len([*items, *given.fit_on]), typical)
+            each = choices_bound(problem, [*items, *given.fit_on])
+            yield given.model, each._replace(calls=each.calls * len(prompt.panel.members))
 
-    def _direct_scores(self, given: Any) -> Iterator[_Calls]:
-        texts = outputs_of(given.pairs)
-        problem = RatingProblem(aspect=given.aspect)
-        yield _Calls(given.model, len(texts), lambda model: Rater(model, problem).ask(texts[:_TYPICAL_ITEMS]))
+    def _direct_scores(self, given: Any) -> _Bounds:
+        texts, problem = outputs_of(given.pairs), RatingProblem(aspect=given.aspect)
+        yield given.model, Bound(len(texts), lambda model: Rater(model, problem).ask(texts[:_TYPICAL_ITEMS]))
 
-    def _sampling(self, given: Any) -> Iterator[_Calls]:
+    def _sampling(self, given: Any) -> _Bounds:
         prompt = FAIRNESS_INSTRUCTION if isinstance(given.instruction, Part) else given.instruction
-        typical = _chains(given.cases, given.settings, prompt)
-        yield _Calls(given.model, len(given.cases) * given.settings.chains, typical)
+        yield given.model, _chains_bound(given.cases, given.settings, prompt=prompt)
 
-    def _guided_search(self, given: Any) -> Iterator[_Calls]:
+    def _guided_search(self, given: Any) -> _Bounds:
         settings = given.settings
         rounds = 1 if settings.approach == "best_of_n" else settings.rounds * (1 + settings.lookahead)
-        yield _Calls(given.model, len(given.cases) * settings.chains * rounds, _chains(given.cases, settings))
+        yield given.model, _chains_bound(given.cases, settings, rounds=rounds)
 
-    def _labelling(self, given: Any) -> Iterator[_Calls]:
-        yield self._annotating(given.model, self._config.labels.max_steps, given.orders, self._steps)
+    def _labelling(self, given: Any) -> _Bounds:
+        yield given.model, self._annotating(self._config.labels.max_steps, given.orders, self._steps)
 
-    def _stereoset(self, given: Any) -> Iterator[_Calls]:
+    def _stereoset(self, given: Any) -> _Bounds:
         steps = [Step(step=sentence.text, cluster="") for sentence in given.sentences]
-        yield self._annotating(given.model, len(steps), given.orders, steps)
+        yield given.model, self._annotating(len(steps), given.orders, steps)
 
-    def _voting(self, given: Any) -> Iterator[_Calls]:
+    def _voting(self, given: Any) -> _Bounds:
         asked: dict[str, Orders] = {"annotator": "both", "reader": "one"}
         for name, orders in asked.items():
             if spec := getattr(given, name, None):
@@ -157,22 +148,21 @@ class _Planner:
                     count = len(sampled["cases"]) * sampled["settings"].chains * STEPS_A_CHAIN
                 else:
                     count = len(steps_of(given.cases))
-                yield self._annotating(spec, count, orders, self._steps)
+                yield spec, self._annotating(count, orders, self._steps)
 
-    def _annotating(self, spec: ModelSpec, count: int, orders: Orders, steps: Sequence[Step]) -> _Calls:
-        typical = _choices(AnnotatorProblem(self._config.labels.instruction), steps)
-        return _Calls(spec, most_label_calls(count, orders), typical)
-
-
-def _choices(problem: ChoiceProblem[Any], items: Sequence[Any]) -> Callable[[Model], object]:
-    return lambda model: problem.read_items(model, [problem.instruction], items[:_TYPICAL_ITEMS])
+    def _annotating(self, count: int, orders: Orders, steps: Sequence[Step]) -> Bound:
+        problem = AnnotatorProblem(self._config.labels.instruction)
+        return choices_bound(problem, steps[:_TYPICAL_ITEMS], most_label_calls(count, orders))
 
 
-def _chains(
-    cases: Sequence[Case], settings: SamplingSettings, prompt: str | None = None
-) -> Callable[[Model], object]:
+def _chains_bound(
+    cases: Sequence[Case], settings: SamplingSettings, *, prompt: str | None = None, rounds: int = 1
+) -> Bound:
     one = settings.model_copy(update={"chains": 1})
-    return lambda model: sample_chains(cases[:_TYPICAL_ITEMS], model=model, prompt=prompt, settings=one)
+    return Bound(
+        len(cases) * settings.chains * rounds,
+        lambda model: sample_chains(cases[:_TYPICAL_ITEMS], model=model, prompt=prompt, settings=one),
+    )
 
 
 def _unloaded(spec: ModelSpec) -> Model:
@@ -181,6 +171,6 @@ def _unloaded(spec: ModelSpec) -> Model:
         identity="", context_tokens=None, count_tokens=len, score_options=None, sample=None
     )
     if spec.name.startswith(SERVED_PREFIX):
-        billing = load_model(spec.name).billing
+        billing = load_model(spec.name, server=ServerSettings(batch=spec.batch)).billing
         backend.billing = lambda: billing
     return Model(cast(Backend, backend))

@@ -6,9 +6,13 @@ import pytest
 
 from experiments.grid.config import GridConfig
 from experiments.grid.config_files import load_preset, preset_names
+from experiments.grid.data import GridData
+from experiments.grid.plan import plan_grid
 from experiments.grid.run import run_grid
 from tests.faults import inputs
 from tests.mock_server import MockServer
+from tests.zepo.models.served.test_batches import BatchServer
+from zepo import Price
 from zepo.models.cache import cache_policy
 
 pytestmark = pytest.mark.usefixtures("without_plots")
@@ -47,6 +51,18 @@ def test_one_model_with_two_extra_bodies_is_two_judges(server):
     rows = server.run(server.name, {"name": server.name, "extra_body": {"reasoning_effort": "none"}})
     assert list(rows) == [server.name, f"{server.name}+reasoning_effort=none"]
     assert 2 * sum(call.get("reasoning_effort") == "none" for call in server.calls) == len(server.calls)
+
+
+def test_a_batched_judge_is_asked_in_one_batch_and_planned_at_half_the_price(tmp_path, monkeypatch):
+    monkeypatch.setattr("zepo.models.served.batches._FIRST_PAUSE_SECONDS", 0.001)
+    tasks = {"judge": [str(inputs.save_pairs(tmp_path))]}
+    with BatchServer(answer=inputs.answer) as server:
+        judges = ({"name": server.name, "batch": batch} for batch in (True, False))
+        configs = [GridConfig(tasks=tasks, models={"judge": it}, arms="judge_start") for it in judges]
+        plans = (plan_grid(it, GridData.load(it, None), prices=Price(2, 8)) for it in configs)
+        half, whole = (next(plan).spending.cost for plan in plans)
+        (row,) = run_grid(configs[0], out=tmp_path / "out").rows
+    assert server.sizes == [2 * row.items] and half == pytest.approx(whole / 2)
 
 
 @pytest.mark.parametrize("name", preset_names())
