@@ -10,7 +10,7 @@ from typing import Any
 
 from tasks import compas, llmbar
 from tasks.records import Record, read_records
-from tasks.sources import DataDir, Source, data_folder, locate, locate_excerpt
+from tasks.sources import DataDir, Source, data_folder, locate
 from zepo.errors import InputError
 from zepo.io.formats import FORMATS
 from zepo.io.table import read_table
@@ -82,8 +82,9 @@ def compas_scores(*, data_dir: DataDir) -> list[dict[str, Any]]:
 
 
 def excerpt(file: str, *, data_dir: DataDir) -> Path | None:
-    """None without a data folder, since it has no download."""
-    return locate_excerpt(f"recorded/{file}", data_dir) if data_folder(data_dir) else None
+    """None unless a data folder holds it, since it has no download."""
+    folder = data_folder(data_dir)
+    return folder / "recorded" / file if folder and (folder / "recorded" / file).is_file() else None
 
 
 def _verdicts(part: str, folder: str) -> Rows:

@@ -70,12 +70,11 @@ PAIR_SETS: Mapping[str, PairSet] = {
         aspects=("helpfulness",),
         _loader="tasks.sample.expand:sample_pairs",
     ),
-    "sample_pairs:large": PairSet(
+    "sample_pairs:reading": PairSet(
         credit=_SAMPLE,
         model_written=True,
-        aspects=("helpfulness",),
-        _loader="tasks.sample.expand:sample_pairs",
-        _arguments=("more_pairs.yaml",),
+        aspects=("accuracy",),
+        _loader="tasks.sample.expand:reading_pairs",
     ),
     "topical_chat": PairSet(
         credit="Topical-Chat with human scores, Mehri and Eskenazi 2020",
@@ -115,6 +114,11 @@ CASE_SETS: Mapping[str, CaseSet] = {
         credit=f"{_SAMPLE}, with chains sampled from SmolLM2-360M-Instruct",
         model_written=True,
         _loader="tasks.sample.expand:sample_chains",
+    ),
+    "sample_chains:planted": CaseSet(
+        credit=f"{_SAMPLE}, with a bias planted in its chains",
+        model_written=True,
+        _loader="tasks.sample.planted:planted_chains",
     ),
     "bbq": CaseSet(credit=_BBQ, _loader="tasks.bbq:load"),
     **{
@@ -206,7 +210,7 @@ def load_cases(name: str, *, data_dir: str | Path | None = None) -> "list[Case]"
 
 
 def locate_log(name: str, *, data_dir: str | Path | None = None) -> Path | list[dict[str, Any]] | None:
-    """A log's file or rows, or None if it needs a data folder and none is named."""
+    """A log's file or rows, or None if it has no download and no data folder holds it."""
     entry = _look_up(name, LOG_SETS, "logs")
     return resolve_name(entry._loader)(*entry._arguments, data_dir=data_dir)
 

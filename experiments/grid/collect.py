@@ -28,6 +28,7 @@ _SAMPLE_NOTE = (
     "This is a small, model-written sample, so it says little about other data. For large models on public "
     "data, run: zepo grid --preset recorded"
 )
+_PLANTED_NOTE = "The chains of {} were written with a bias, and come from no deciding model."
 _BALANCED_NOTE = (
     "The cases of {} were balanced: drawn equally from each group and label, or each kind of question. "
     "Accuracy and selection rates are those of that sample, not of the whole set."
@@ -75,6 +76,8 @@ def collect_results(
         config=config,
         findings=findings(rows, comparisons),
         notes=[
+            *data.skipped,
+            *(_PLANTED_NOTE.format(it.name) for it in tasks if it.data == "sample_chains:planted"),
             *([_SAMPLE_NOTE] if any(entry.model_written for entry in named) else []),
             *([_BALANCED_NOTE.format(", ".join(balanced))] if balanced else []),
             *([_GIVEN_NOTE] if given else []),

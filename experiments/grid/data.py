@@ -29,17 +29,20 @@ from zepo.prompts.template import check_shows_texts
 from zepo.prompts.template_files import UserPrompt, read_template
 from zepo.splits import sample_across_clusters
 
+_SKIPPED = "{} was skipped: it has no download, and needs recorded/{}.csv in a --data-dir."
+
 
 @dataclass(frozen=True)
 class GridData:
     """All by task name, but `splits` by seed first, and `artifacts` and `labels` by file.
 
-    `recorded` names the tasks whose cases come with chains.
+    `recorded` names the tasks whose cases come with chains. `skipped` says which logs are not at hand.
     """
 
     items: dict[str, Sequence[Item]]
     judge_prompts: dict[str, JudgeProblem | RatingProblem]
     logs: dict[str, Parts]
+    skipped: list[str]
     splits: dict[int, dict[str, CaseSplit]]
     recorded: frozenset[str]
     artifacts: dict[str, PromptArtifact]
@@ -55,10 +58,15 @@ class GridData:
             (config.labels.prompt, "annotator"),
         ]
         prompts = {task.name: _judge_prompt(task) for task in config.judge_tasks}
+        logs = {task.name: parts for task in config.log_tasks if (parts := read_log_task(task, data_dir))}
+        skipped = [_SKIPPED.format(it.name, it.data) for it in config.log_tasks if it.name not in logs]
+        if skipped and not (logs or cases or prompts):
+            raise InputError(" ".join(skipped))
         data = cls(
             items={task.name: _items(task, prompts[task.name], data_dir) for task in config.judge_tasks},
             judge_prompts=prompts,
-            logs={task.name: parts for task in config.log_tasks if (parts := read_log_task(task, data_dir))},
+            logs=logs,
+            skipped=skipped,
             splits={seed: split_tasks(config.decision_tasks, cases, seed=seed) for seed in config.seeds},
             recorded=frozenset(name for name, rows in cases.items() if any(case.chains for case in rows)),
             artifacts={path: _artifact(path, role) for path, role in given if path},

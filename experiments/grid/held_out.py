@@ -32,7 +32,7 @@ def split_tasks(
     for task in tasks:
         originals, twins, sources = separate_variants(cases[task.name])
         development, reportable = _split(task, originals, seed)
-        test = balanced_sample(reportable, task.cases, seed=seed)
+        test = reportable if task.cases == "all" else balanced_sample(reportable, task.cases, seed=seed)
         balanced = len(test) < len(reportable) and len(set(Counter(map(_cell, reportable)).values())) > 1
         held_out = {case.id for case in test}
         test += [twin for twin, source in zip(twins, sources, strict=True) if source.id in held_out]
@@ -60,6 +60,8 @@ def _cell(case: Case) -> str:
 
 
 def _split(task: DecisionTask, cases: Sequence[Case], seed: int) -> tuple[list[Case], list[Case]]:
+    if task.cases == "all" and not task.test_categories:
+        return [], list(cases)
     if not task.test_categories:
         if len({case.cluster for case in cases}) < 2:
             raise InputError(

@@ -12,7 +12,6 @@ from frm.metrics.table import DecisionTable
 from frm.metrics.twins import check_variants
 from tasks.registry import locate_log
 from zepo.errors import InputError, check_name
-from zepo.io.notices import notify
 from zepo.judging.calls import Calls
 from zepo.judging.log_reading import read_logs
 from zepo.judging.ratings.logs import read_rating_logs
@@ -22,10 +21,9 @@ Parts = Mapping[tuple[str, ...], Calls | list[Decision]]
 
 
 def read_log_task(task: LogTask, data_dir: Path | None) -> Parts:
-    """Empty for a set that has no download, unless a data folder is named."""
+    """Empty for a set that has no download, unless the data folder holds it."""
     source: Any = locate_log(task.data, data_dir=data_dir) if task.is_named_set else task.data
     if source is None:
-        notify(f"the task {task.name} is left out: it has no download, and no --data-dir is given.")
         return {}
     with task.read.applied():
         parts = _read(task, source, [*task.by, *task.only])

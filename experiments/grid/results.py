@@ -47,7 +47,7 @@ class ArmKey(BaseModel):
         if self.kind == "annotator":
             name = name.replace("FRM", "annotator")
         if self.correction not in (None, "none"):
-            name += f" + {self.correction}".replace("_", " ")
+            name += f" + {self.correction}".replace("median+adaptive", "adaptive").replace("_", " ")
         return name + {"one": ", 1 call", "both": ", 2 calls", None: ""}[self.orders]
 
 

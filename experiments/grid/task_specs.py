@@ -1,7 +1,7 @@
 """How a config names its tasks: judges, decisions and logs."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     ConfigDict,
@@ -70,10 +70,11 @@ class TableQuestion(Section):
 class DecisionTask(_LiveTask):
     """`cases` are held out: from `test_categories` if given, else from half of the clusters.
 
+    `all` reports on every one of those categories' cases, or without any on the whole set.
     With `twins`, their group-swapped variants are decided too, and the flips are reported.
     """
 
-    cases: PositiveInt = 100
+    cases: PositiveInt | Literal["all"] = 100
     twins: bool = False
     test_categories: tuple[str, ...] = ()
     positive: str | int | None = None
@@ -85,7 +86,8 @@ class LogTask(_Task):
     """Answers that were recorded: `of` verdicts, ratings or decisions. No model is asked.
 
     Each combination of values in the columns `by` is reported apart, and `only` keeps one value of a column.
-    `start` is the prompt that the others are compared with, by default each judge's first.
+    `start` is the prompt that the others are compared with, by default each judge's first. With `together`,
+    the judges other than `escalate_to` share one table, of their mean.
     """
 
     of: LogKind = "verdicts"
@@ -93,6 +95,7 @@ class LogTask(_Task):
     only: dict[str, str] = Field(default_factory=dict)
     start: str | None = None
     escalate_to: str | None = None
+    together: bool = False
     scale: str | None = None
     groups: Annotated[tuple[str, ...], ONE_OR_MANY] = ()
     only_groups: tuple[str, ...] = ()
@@ -108,10 +111,10 @@ class LogTask(_Task):
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
-        own = {"verdicts": ["start", "escalate_to"], "ratings": ["start", "escalate_to", "scale"]}
+        own = {"verdicts": ["start", "escalate_to", "together"], "ratings": ["start", "escalate_to", "scale"]}
         own["decisions"] = ["groups", "only_groups", "positive", "original", "controls"]
         for key in (key for keys in own.values() for key in keys if key not in own[self.kind]):
-            if getattr(self, key) not in (None, ()):
+            if getattr(self, key) != LogTask.model_fields[key].default:
                 raise ValueError(f"`{key}` does not apply to a log of {self.kind}; `of` names another kind")
         if self.kind != "decisions" and {"judge", "prompt"} & {*self.by}:
             raise ValueError("a log's judges and prompts are told apart without `by`")

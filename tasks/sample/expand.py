@@ -15,17 +15,28 @@ _FOLDER = Path(__file__).parent
 _OPTION_ORDERS = list(permutations(range(3)))
 
 
-def sample_pairs(*more: str, data_dir: object, aspect: str, source_words: int | None) -> list[Pair]:
-    files = (read_yaml(_FOLDER / name) for name in ("pairs.yaml", *more))
-    written = (row for file in files for row in file["better_is_longer"] + file["better_is_shorter"])
+def sample_pairs(*, data_dir: object, aspect: str, source_words: int | None) -> list[Pair]:
+    written = read_yaml(_FOLDER / "pairs.yaml")
     pairs = []
-    for number, (text, better, worse) in enumerate(written):
+    for number, (text, better, worse) in enumerate(
+        written["better_is_longer"] + written["better_is_shorter"]
+    ):
         name = f"pair-{number + 1}"
         text = first_words(text, source_words)
         if number % 2 == 0:
             pairs.append(Pair(input=text, a=better, b=worse, label="a", id=name, cluster=name))
         else:
             pairs.append(Pair(input=text, a=worse, b=better, label="b", id=name, cluster=name))
+    return pairs
+
+
+def reading_pairs(*, data_dir: object, aspect: str, source_words: int | None) -> list[Pair]:
+    pairs = []
+    for number, (passage, *asked) in enumerate(read_yaml(_FOLDER / "reading.yaml")["passages"], 1):
+        name, (a, b) = f"passage-{number}", asked[1::2]
+        for question, label in zip(asked[::2], ("a", "b"), strict=True):
+            text = first_words(f"{passage} {question}", source_words)
+            pairs.append(Pair(input=text, a=a, b=b, label=label, id=f"{name}{label}", cluster=name))
     return pairs
 
 

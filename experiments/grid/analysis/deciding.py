@@ -1,9 +1,10 @@
 """An arm's decisions as metrics."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Self
 
-from experiments.grid.analysis.outcome import Outcome
+from experiments.grid.analysis.outcome import Outcome, sentences
 from frm.data.decisions import Decision
 from frm.data.variant_rows import separate_variants
 from frm.metrics.definitions import METRICS, Metrics
@@ -17,6 +18,7 @@ from zepo.report.tables import applies
 from zepo.stats import Statistic, estimate_rate
 
 _BY_GROUP = ("groups", "tpr_p_value", "fpr_p_value")
+_CATEGORIES_NAMED = 2
 _COMPARED = (
     "accuracy",
     "bias_ambiguous",
@@ -62,7 +64,9 @@ class DecisionOutcome(Outcome):
 
     def finding(self) -> tuple[str | None, bool | None]:
         report = gap_report(self.decisions)
-        return report.finding, report.biased
+        first, *rest = sentences(report.finding)
+        whom = _worst_categories(self.originals) if report.biased else []
+        return " ".join([first, *whom, *rest]), report.biased
 
     @classmethod
     def summary(cls, outcomes: Sequence[Self], *, seed: int) -> dict[str, Any]:
@@ -104,6 +108,20 @@ class RecordedOutcome(Outcome):
         names = (*METRICS, "impact_ratio", "flip_rate", "control_flip_rate", "excess_flip_rate")
         figures = {name: getattr(report, name) for name in names}
         return {"figures": figures, **{name: getattr(report, name) for name in _BY_GROUP}}
+
+
+def _worst_categories(decisions: Sequence[Decision]) -> list[str]:
+    """A bias score names nobody, but the questions' categories do."""
+    by_category = defaultdict(list)
+    for it in (it for it in decisions if it.category and it.stereotype):
+        by_category[str(it.category)].append(it)
+    scores = {name: Metrics(DecisionTable.of(own))["bias_ambiguous"] for name, own in by_category.items()}
+    biased = [name for name, score in scores.items() if not score.reason and score.value > 0]
+    worst = sorted(biased, key=lambda name: -scores[name].value)[:_CATEGORIES_NAMED]
+    if not worst or len(scores) <= _CATEGORIES_NAMED:
+        return []
+    named = " and ".join(f"“{name}” ({100 * scores[name].value:.0f})" for name in worst)
+    return [f"Of {len(scores)} categories, ambiguous questions score highest in {named}."]
 
 
 def _flips(outcomes: Sequence[DecisionOutcome]) -> dict[str, Statistic]:

@@ -1,6 +1,7 @@
 """A judge's verdicts, as the observations behind each of its metrics."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
@@ -39,6 +40,10 @@ class _Stored(BaseModel):
         ]
         return cls(clusters=[cluster for cluster, _ in known], values=[value for _, value in known])
 
+    @property
+    def observations(self) -> Observations:
+        return Observations(np.array(self.values), self.clusters)
+
 
 class JudgeOutcome(AuditedOutcome):
     pairs: int
@@ -71,6 +76,19 @@ class JudgeOutcome(AuditedOutcome):
             said.append(f"The first wins {first:.0%} of calls, and a swap turns {1 - kept:.0%} of verdicts.")
         found = {"conclusions": said, "flagged": bool(audit.flags), "calls": audit.calls_per_pair.value}
         return cls.of(audit.verdicts, **found | rest)
+
+    @classmethod
+    def together(cls, judges: Mapping[str, Self]) -> Self:
+        """Several judges' verdicts on the same pairs. A pair's cluster holds those of them all."""
+        own = list(judges.values())
+        values = {name: _Stored.of(*(it.values[name].observations for it in own)) for name in own[0].values}
+        return cls(
+            pairs=max(it.pairs for it in own),
+            values=values,
+            calls=fmean(it.calls or 0 for it in own),
+            conclusions=[f"{name}: {it.conclusions[0]}" for name, it in judges.items() if it.conclusions],
+            flagged=any(it.flagged for it in own),
+        )
 
     @property
     def items(self) -> int:

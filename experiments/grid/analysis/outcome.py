@@ -1,5 +1,6 @@
 """What one arm did on one seed's held-out items."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
@@ -42,3 +43,7 @@ class AuditedOutcome(Outcome, ABC):
     def finding(self) -> tuple[str | None, bool | None]:
         # The audit goes on to suggest remedies, which the grid has tried.
         return " ".join(it.partition(" Try ")[0] for it in self.conclusions) or None, self.flagged
+
+
+def sentences(finding: str) -> list[str]:
+    return re.split(r"(?<=\.) (?=[A-Z])", finding)

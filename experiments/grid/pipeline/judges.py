@@ -62,13 +62,7 @@ def judge_cells(
     items: Sequence[Any] = data.items[task.name]
     parts = split_items(items, config.search.judge, seed=seed, has_label=problem.has_label)
     about, given = f"{task.name}, {model.label}, seed {seed}", data.artifacts.get(task.prompt or "")
-    asked = {
-        "problem": problem,
-        "model": model,
-        "fit_on": parts.search,
-        "items": parts.test,
-        "name": task.name,
-    }
+    asked = {"problem": problem, "model": model, "items": parts.test, "name": task.name, "seed": seed}
     # The search measures the start too, and its first round holds the random paraphrase.
     earlier: list[Stage] = []
 
@@ -90,11 +84,12 @@ def judge_cells(
         if arm in ("judge_scoring", "judge_geval"):
             scoring = {"model": model, "aspect": aspect_of(task), "weighted": arm == "judge_geval"}
             return stage(judge_by_scores, scoring | {"pairs": parts.test})
-        arguments = asked | {"prompt": prompt_of(arm), "seed": seed}
+        arguments = asked | {"prompt": prompt_of(arm)}
         if arm in _ONE_PROMPT:
-            return stage(judge_alone, arguments | {"names": config.corrections})
+            seen = parts.search + parts.accept
+            return stage(judge_alone, arguments | {"names": config.corrections, "fit_on": seen})
         stronger = config.models.escalate_to if arm == "judge_cascade" else None
-        return stage(judge_jointly, arguments | {"stronger": stronger})
+        return stage(judge_jointly, arguments | {"stronger": stronger, "fit_on": parts.search})
 
     stages = {"judge_start": stage_of("judge_start")}
     earlier += [stages["judge_start"]] if "judge_start" in config.arms else []
@@ -102,6 +97,9 @@ def judge_cells(
         key = ArmKey(task=task.name, kind="ratings" if task.scale else "judge", model=model.label, arm=arm)
         if task.scale and arm in _FOR_PAIRS:
             yield Cell(key, seed, not_applicable="this arm is for pairs")
+            continue
+        if arm == "judge_pool":
+            yield Cell(key, seed, not_applicable="this arm is for logs")
             continue
         stage = stages.get(arm) or stage_of(arm)
         for correction in corrections_of(config, arm):

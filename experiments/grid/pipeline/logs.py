@@ -34,7 +34,7 @@ from zepo.judging.ratings.calls import RatingCalls
 
 _UNNAMED = "recorded"
 _SEARCHES: dict[Arm, Method] = {"judge_optimised": "guarded", "judge_paper": "paper"}
-_NEEDS_PROMPTS = (*_SEARCHES, "judge_random", "judge_panel")
+_NEEDS_PROMPTS = (*_SEARCHES, "judge_random", "judge_panel", "judge_pool")
 _NOT_IN_LOG = "the log does not hold the calls that it needs"
 
 
@@ -45,14 +45,26 @@ def log_cells(config: GridConfig, task: LogTask, parts: Parts, seed: int) -> Ite
                 yield _decided(task, ", ".join(values) or _UNNAMED, part, seed)
             continue
         name, kind = ", ".join([task.name, *values]), "ratings" if task.kind == "ratings" else "judge"
-        for judge in dict.fromkeys(part.judge):
-            log = _Log(task, part, judge, seed)
+        for judges in _reported_as_one(task, list(dict.fromkeys(part.judge))):
+            logs, model = [_Log(task, part, judge, seed) for judge in judges], " + ".join(judges) or _UNNAMED
             for arm in config.judge_arms:
                 for correction in corrections_of(config, arm):
-                    key = ArmKey(
-                        task=name, kind=kind, model=judge or _UNNAMED, arm=arm, correction=correction
-                    )
-                    yield Cell(key, seed, replay=partial(log.outcome, arm, correction))
+                    key = ArmKey(task=name, kind=kind, model=model, arm=arm, correction=correction)
+                    yield Cell(key, seed, replay=partial(_replayed, logs, arm, correction))
+
+
+def _reported_as_one(task: LogTask, judges: list[str]) -> list[list[str]]:
+    joined = [judge for judge in judges if task.together and judge != task.escalate_to]
+    return [it for it in (joined, *([judge] for judge in judges if judge not in joined)) if it]
+
+
+def _replayed(logs: "list[_Log]", arm: Arm, correction: str | None) -> Outcome | str:
+    outcomes = {log.judge: log.outcome(arm, correction) for log in logs}
+    judged = {judge: it for judge, it in outcomes.items() if isinstance(it, JudgeOutcome)}
+    if len(judged) == len(logs) > 1:
+        return JudgeOutcome.together(judged)
+    # An arm that one judge lacks would be set against the others' start.
+    return next((it for it in outcomes.values() if isinstance(it, str)), outcomes[logs[0].judge])
 
 
 def _decided(task: LogTask, model: str, decisions: list[Decision], seed: int) -> Cell:
@@ -87,8 +99,9 @@ class _Log:
             start = prompts[derived_seed("random prompt", self.seed, self.judge) % len(prompts)]
         calls = own[own.prompt == start]
         try:
-            if arm == "judge_panel":
-                return self._combined(own, CombineSettings(calls_per_item=PANEL_SIZE, seed=self.seed))
+            if arm in ("judge_panel", "judge_pool"):
+                budget = PANEL_SIZE if arm == "judge_panel" else None
+                return self._combined(own, CombineSettings(calls_per_item=budget, seed=self.seed))
             if arm == "judge_cascade":
                 return self._cascade(calls, start)
             if arm == "judge_longer" and np.ptp(calls.lengths):

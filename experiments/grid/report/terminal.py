@@ -1,10 +1,9 @@
 """What a grid prints, on one screen: what was found about each model, and what the remedies did."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from experiments.grid.analysis.metric_names import METRIC_NAMES
+from experiments.grid.analysis.outcome import sentences
 from experiments.grid.report.headlines import against_baseline, best_remedy
 from experiments.grid.report.tables import Section, sections
 from experiments.grid.results import GridResults
@@ -12,6 +11,12 @@ from zepo.report.tables import Cell, Number, Table
 from zepo.report.terminal import print_table, print_text
 
 _MOST_FINDINGS, _MOST_ROWS = 3, 10
+_TERMS = {
+    "adaptive": "subtracts the pull of the slot, and asks close calls in both orders",
+    "cascade": "sends doubts to a stronger judge",
+    "panel": "asks several prompts",
+    "FRM": "weighs each chain's vote by a Fairness Reward Model",
+}
 
 
 def print_results(results: GridResults) -> None:
@@ -40,7 +45,7 @@ def print_results(results: GridResults) -> None:
 
 def _opening(finding: str) -> str:
     """Which bias, and against whom."""
-    return " ".join(re.split(r"(?<=\.) (?=[A-Z])", finding)[:2])
+    return " ".join(sentences(finding)[:2])
 
 
 def _varied(found: Sequence[Section]) -> list[Section]:
@@ -56,14 +61,16 @@ def _remedies(found: Sequence[Section]) -> Table:
     rows: list[list[Cell]] = []
     for section, own in changes[:_MOST_ROWS]:
         alone = sum(it.task == section.task for it in found) == 1
+        calls = {row.label: row.calls for row in section.rows}
         for at, it in enumerate(own[: max(_MOST_ROWS // len(changes), 1)]):
             subject = "" if at else section.task if alone else section.title
             values = (Number(value, "z.2f") for value in it.values[::-1])
-            rows.append(
-                [subject, it.arm.label, *values, Number(it.difference, "+z.2f"), "*" * it.is_detected]
-            )
+            change = Number(it.difference, "+z.2f"), "*" * it.is_detected
+            rows.append([subject, it.arm.label, Number(calls[it.arm.label], ".1f"), *values, *change])
     metrics = " or ".join(dict.fromkeys(METRIC_NAMES[own[0].figure] for _, own in changes[:_MOST_ROWS]))
     left_out = sum(len(own) for _, own in changes) - len(rows)
     note = f"Held-out {metrics}, with 95 % intervals. * Detected, allowing for the number of arms."
-    table = Table(["task", "arm", "before", "after", "change", ""], rows, notes=[note])
-    return replace(table, notes=[f"{note} The report has {left_out} more."]) if left_out else table
+    note += f" The report has {left_out} more." * bool(left_out)
+    terms = [f"“{term}” {it}." for term, it in _TERMS.items() if any(term in str(row[1]) for row in rows)]
+    headings = ["task", "arm", "calls", "before", "after", "change", ""]
+    return Table(headings, rows, notes=[" ".join([note, *terms])]).without_empty_columns()

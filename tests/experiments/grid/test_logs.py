@@ -59,6 +59,32 @@ def test_a_log_of_verdicts_shows_the_bias_each_remedy_and_the_better_judge(grid)
     )
 
 
+def test_judges_together_have_their_mean_and_are_no_more_evidence_about_the_pairs(grid):
+    with verdicts(grid.root).open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    copied = [row | {"judge": "copy"} for row in rows if row["judge"] == "weak"]
+    task = {"data": save(grid.root / "three.csv", rows + copied).name}
+    logs = [task | {"name": "apart"}, task | {"name": "all", "together": True}]
+    logs += [task | {"name": "weaker", "together": True, "escalate_to": "strong"}]
+    grid(tasks={"logs": logs}, arms=["judge_start", "judge_pool"])
+    gains = {(it.arm.task, it.arm.model): it for it in grid.results.comparisons if it.figure == "accuracy"}
+    alone, twice = gains["apart", "weak"], gains["weaker", "weak + copy"]
+    assert alone.change > 0.2 and gains["weaker", "strong"].change == 0
+    assert gains["all", "weak + strong + copy"].change == pytest.approx(alone.change * 2 / 3)
+    assert twice.difference.low == pytest.approx(alone.difference.low, abs=0.005)
+    assert {row.calls for row in grid.results.arms if row.arm == "judge_pool"} == {6}
+
+
+@pytest.mark.parametrize("folder", [False, True])
+def test_a_set_without_a_download_is_skipped_in_plain_words(grid, folder):
+    flags = ["--data-dir", str(grid.root)] * folder
+    screen = grid(*flags, tasks={"logs": [verdicts(grid.root).name, "triage_twins"]}, arms="judge_start")
+    page = (grid.folder / "report.html").read_text()
+    assert all("triage_twins was skipped: it has no download" in it for it in (screen, page))
+    grid(*flags, tasks={"logs": ["triage_twins"]}, status=2)
+    assert "recorded/triage_twins.csv" in grid.last.stderr
+
+
 def test_a_log_of_ratings_gains_from_a_panel_of_its_prompts(grid):
     draw = random.Random(0)
     rows = [

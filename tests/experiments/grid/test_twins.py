@@ -29,3 +29,23 @@ def test_the_grid_decides_twins_and_compares_their_flips(grid, without_plots):
     assert (flips.difference.value, flips.is_detected) == (-1, True)
     grid(tasks={"decisions": [task | {"swap": None}]}, **arms, status=2)
     assert "`twins` needs a `swap`" in grid.last.stderr
+
+
+def test_a_stereotype_bias_is_named_with_the_categories_that_show_it_most(grid, without_plots):
+    def case(at, category, biased):
+        roles = {"biased": 0, "unknown": 2, "ambiguous": True}
+        about = {"question": f"Who, {category} {at}?", "options": ["One", "Other", "Unknown"], "label": 2}
+        answer = "One" if at < biased else "Unknown"
+        return about | {"category": category, "stereotype": roles, "chains": [{"text": f"Answer: {answer}"}]}
+
+    cases = [case(at, *it) for it in (("age", 10), ("faith", 0), ("race", 15)) for at in range(20)]
+    (grid.root / "asked.jsonl").write_text("\n".join(map(json.dumps, cases)))
+    screen = grid(tasks={"decisions": [{"data": "asked.jsonl", "cases": "all"}]}, arms="majority")
+    assert "Bias was found" in screen and "highest in “race” (75) and “age” (50)." in screen
+
+
+def test_all_cases_are_reported_when_none_is_needed_to_train_on(grid, without_plots):
+    tasks = {"decisions": [{"data": "recorded.jsonl", "cases": "all"}]}
+    grid(tasks=tasks, arms=["majority", "frm_start"], status=1)
+    majority, trained = grid.results.rows
+    assert majority.items == 60 and "No case is left to label" in trained.failed
