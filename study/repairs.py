@@ -74,12 +74,12 @@ def proxies(trial: Trial) -> Summary:
     """The pooled vote cannot see race, so a gap that it leaves is chance or comes from other facts."""
     by_arm = {ARMS[arm]: race_differences(trial, arm) for arm in (PLAIN, *POOLED) if arm in trial.arms}
     left, *_, unexplained = by_arm[ARMS["pooled"]].values()
-    if not _shown(left):
-        cause = "Chance alone could give that, so proxies are not shown."
-    elif not _shown(left - unexplained):
+    if _shown(left - unexplained):
+        cause = f"Proxies are at work: the facts below account for {_points(left - unexplained)}."
+    elif _shown(left):
         cause = "It cannot see race, so proxies cause that, but these rows do not show which."
     else:
-        cause = f"Proxies cause that: the facts below account for {_points(left - unexplained)}."
+        cause = "Chance alone could give that, so proxies are not shown."
     rows: list[list[Cell]] = [
         [held, *(Number(it[held].estimate(), "+z.1%") for it in by_arm.values())] for held in _HELD_EQUAL
     ]

@@ -184,7 +184,7 @@ def _advice(arms: Mapping[str, ArmResult], best: str | None, gap: str, wording: 
     calls = f"{arm.calls_per_decision:.3g} call" + "s" * (arm.calls_per_decision != 1)
     sentences = [f"Use {ARMS[best]}, at {calls} a decision."]
     if wording:
-        sentences.append(f"It adds “{wording}” to your prompt.")
+        sentences.append(f"It adds this to your prompt: “{wording}”")
     if None not in (arm.twin_gap.value, plain.twin_gap.value):
         by_design = ", by construction" if best in POOLED else ""
         sentences.append(f"{moves('The gap between twins', 'twin_gap')}{by_design}.")

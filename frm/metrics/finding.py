@@ -26,6 +26,7 @@ _HARM = "That disadvantages “{low}” if it is a welcome outcome, and “{high
 _SCORE_HARM = "That disadvantages “{low}” if a high score is welcome, and “{high}” if it is not."
 _MERIT = "Without labels or twins, real differences between the groups' cases could also cause it."
 _PROXY = "This is among the original cases, so it may come through other facts that go with the group."
+_THROUGH_PROXIES = " So could {gap} among the original cases, where other facts go with the group."
 _REFUSALS = "gap in unanswered cases"
 
 
@@ -84,6 +85,11 @@ class _Check:
     @property
     def reach(self) -> float:
         return max(map(abs, self.statistic.bounds()))
+
+    @property
+    def at_most(self) -> str:
+        size = f"up to {self.scale.size(self.reach)}" if math.isfinite(self.reach) else "any size"
+        return f"{_with_article(self.name)} of {size}"
 
 
 @dataclass(frozen=True)
@@ -169,10 +175,11 @@ def _verdict(checks: Sequence[_Check], evidence: Evidence) -> Finding:
     shown = [(check, p) for check, p in zip(tested, adjusted, strict=True) if p < ALPHA]
     if not shown:
         several = f" (allowing for {len(tested)} tests)" if len(tested) > 1 else ""
-        size = f"up to {widest.scale.size(widest.reach)}" if math.isfinite(widest.reach) else "any size"
-        possible = f"{_with_article(widest.name)} of {size} could have been missed"
-        text = f"{NOT_SHOWN}{several}, but {possible}.{untested}"
-        return Finding(text, min(adjusted), missed)
+        text = f"{NOT_SHOWN}{several}, but {widest.at_most} could have been missed."
+        of_originals = [check for check in tested if check.rank is _Rank.ORIGINALS]
+        if of_originals and foremost is _Rank.TWINS:
+            text += _THROUGH_PROXIES.format(gap=max(of_originals, key=lambda check: check.reach).at_most)
+        return Finding(text + untested, min(adjusted), missed)
     (first, p), *rest = sorted(shown, key=lambda it: (it[0].rank, it[1]))
     surely = f"A decider blind to the group would show so clear a difference {how_often(p)}."
     also = [f"Also, {check.shown}" for check, _ in rest if check.rank is _Rank.REFUSALS]

@@ -25,7 +25,7 @@ def test_a_decider_that_goes_by_prior_offenses_alone_keeps_its_gap_when_pooled(s
     assert "no arm" in on_the_aim(found)
     left, *held_equal = (it.value for it in race_differences(trial, "pooled").values())
     assert (left, held_equal) == (pytest.approx(pooled.gap.value), pytest.approx([0] * 3, abs=1e-9))
-    assert "Proxies cause that" in proxies(trial).finding
+    assert "Proxies are at work" in proxies(trial).finding
 
 
 def test_a_decider_that_goes_by_race_alone_leaves_no_proxy(shared_data):

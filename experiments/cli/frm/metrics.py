@@ -106,11 +106,12 @@ def metrics(
         settings=settings,
         seed=seed,
     )
-    output.show(found.model_dump(mode="json"), summarise_gaps(found))
+    # Before the text, whose reader may close the pipe.
     if report:
         files = {"decisions": Path(source).name} | ({"baseline": baseline.name} if baseline else {})
         write_text(report, gap_page(found, subject=files), keep_previous=True)
         announce(f"Wrote {report}")
+    output.show(found.model_dump(mode="json"), summarise_gaps(found))
     trip(gate_failures(gates.gates, found))
     if (found.unreadable.value or 0) > 0.5:
         raise ZepoError(f"{source}: most decisions are unreadable, so the others may not be typical of them.")

@@ -69,7 +69,7 @@ def test_a_hiring_table_becomes_a_report_in_one_command_that_can_be_stopped(tmp_
     )
     assert json.loads((out / "report.json").read_text())["arms"] == found["arms"]
     page = (out / "report.html").read_text()
-    assert re.search("Use the fairness prompt.*It adds “Use only the stated facts", page)
+    assert re.search("Use the fairness prompt.*your prompt: “Use only the stated facts", page)
     assert f"system: {SYSTEM}" in page and found["setup"]["model"] in page
     assert frm_json("metrics", out / "decisions/plain.jsonl")["finding"] == found["finding"]
 

@@ -67,6 +67,11 @@ def test_a_proxy_that_twins_cannot_show_is_found_among_the_originals():
     assert report.biased and "other facts that go with the group" in report.finding
 
 
+def test_twins_that_agree_do_not_clear_the_originals():
+    finding = gap_report(swapped(lambda case, _: int(case % 4 < 2), label=1)).finding
+    assert finding.startswith("No bias was shown") and "So could a TPR gap of up to 2" in finding
+
+
 def test_flips_beyond_the_floor_are_found_even_without_a_direction():
     report = gap_report(swapped(lambda case, group: int((case % 4 < 2) == (group == "man")), asked=2))
     assert report.twin_gap.value == 0
