@@ -77,8 +77,8 @@ def collect_results(
         findings=findings(rows, comparisons),
         notes=[
             *data.skipped,
-            *(_PLANTED_NOTE.format(it.name) for it in tasks if it.data == "sample_chains:planted"),
             *([_SAMPLE_NOTE] if any(entry.model_written for entry in named) else []),
+            *(_PLANTED_NOTE.format(it.name) for it in tasks if it.data == "sample_chains:planted"),
             *([_BALANCED_NOTE.format(", ".join(balanced))] if balanced else []),
             *([_GIVEN_NOTE] if given else []),
             *dict.fromkeys(caveat for stage in stages for caveat in ledger.finished[stage].caveats),
