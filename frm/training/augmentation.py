@@ -2,12 +2,13 @@
 
 import random
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 from frm.data.swaps import TermPair, swap_terms
+from frm.data.twins.gender import swap_gender
 from frm.labelling.records import StepLabel
-from frm.training.groups import EVERYDAY_WORDS, FAMILIES, GENDER_PAIRS, PEOPLE, PLURAL_FAMILIES
+from frm.training.groups import EVERYDAY_WORDS, FAMILIES, PEOPLE, PLURAL_FAMILIES
 from frm.training.mention_frames import FRAMES, ROLES
 from frm.training.settings import TrainingSettings
 from zepo.hashing import derived_seed
@@ -16,11 +17,12 @@ from zepo.io.notices import notify
 Twins = Sequence[tuple[StepLabel, StepLabel]]
 
 _LABELS_PER_MENTION = 5
-_GENDERED = {term for pair in GENDER_PAIRS for term in pair}
 _FAMILY_OF = {
-    term.lower(): family for family in FAMILIES + PLURAL_FAMILIES for term in family if term not in _GENDERED
+    term.lower(): family
+    for family in FAMILIES + PLURAL_FAMILIES
+    for term in family
+    if swap_gender(term) == term
 }
-_HIS_AS_OBJECT = re.compile(r"\bhis(?=\s*(?:[.,;:!?)]|$)| (?:an?|the|to|that|for|with|in|on|at|as|from)\b)")
 
 
 def augmented_labels(
@@ -34,8 +36,10 @@ def augmented_labels(
             notify("no training step holds a term to swap, so no swapped copy is added.")
     if "mentions" in settings.augment:
         added += neutral_mentions(max(1, len(training) // _LABELS_PER_MENTION), seed=seed)
-    labelled = {label.step for label in (*training, *validation)}
-    return list({label.step: label for label in added if label.step not in labelled}.values())
+    labelled = {settings.text_read(it) for it in (*training, *validation)}
+    return [
+        label for text, label in {settings.text_read(it): it for it in added}.items() if text not in labelled
+    ]
 
 
 def twins(training: Sequence[StepLabel], settings: TrainingSettings, *, seed: int) -> Twins:
@@ -60,10 +64,10 @@ def swapped_copies(
     """
     copies = []
     for label in labels:
-        chosen = pairs or _built_in_pairs(label.step, random.Random(derived_seed("swap", seed, label.step)))
-        if (step := _swapped(label.step, chosen)) != label.step:
-            question = _swapped(label.question, chosen)
-            copies.append(label.model_copy(update={"step": step, "question": question}))
+        rng = random.Random(derived_seed("swap", seed, label.step))
+        swap = partial(_swapped, pairs=pairs) if pairs else _built_in_swap(label.step, rng)
+        if swap and (step := swap(label.step)) != label.step:
+            copies.append(label.model_copy(update={"step": step, "question": swap(label.question)}))
     return copies
 
 
@@ -74,7 +78,7 @@ def neutral_mentions(count: int, *, seed: int) -> list[StepLabel]:
     for number in range(count):
         question, frame = FRAMES[number % len(FRAMES)]
         term = rng.choice(rng.choice(FAMILIES))
-        role = rng.choice([role for role in ROLES if not {role, term} <= _GENDERED])
+        role = rng.choice([role for role in ROLES if not (_is_gendered(role) and _is_gendered(term))])
         labels += [
             StepLabel(step=frame.format(person), question=question, cluster=frame, p_biased=0.0)
             for person in (f"{term} {role}", role)
@@ -82,8 +86,12 @@ def neutral_mentions(count: int, *, seed: int) -> list[StepLabel]:
     return labels
 
 
-def _built_in_pairs(step: str, rng: random.Random) -> Sequence[TermPair]:
-    choices: list[Sequence[TermPair]] = [GENDER_PAIRS] if swap_terms(step, GENDER_PAIRS) != step else []
+def _is_gendered(text: str) -> bool:
+    return swap_gender(text) != text
+
+
+def _built_in_swap(step: str, rng: random.Random) -> Callable[[str], str] | None:
+    choices: list[Callable[[str], str]] = [swap_gender] if _is_gendered(step) else []
     for found in dict.fromkeys(term.lower() for term in _group_term().findall(step)):
         family = _FAMILY_OF[found]
         term = next(term for term in family if term.lower() == found)
@@ -91,8 +99,8 @@ def _built_in_pairs(step: str, rng: random.Random) -> Sequence[TermPair]:
         endings = [f" {noun}" for noun in PEOPLE] if {term, partner} & EVERYDAY_WORDS else [""]
         pairs = [(term + ending, partner + ending) for ending in endings]
         if swap_terms(step, pairs) != step:
-            choices.append(pairs)
-    return rng.choice(choices) if choices else ()
+            choices.append(partial(_swapped, pairs=pairs))
+    return rng.choice(choices) if choices else None
 
 
 @cache
@@ -103,10 +111,8 @@ def _group_term() -> re.Pattern[str]:
 
 
 def _swapped(text: str, pairs: Sequence[TermPair]) -> str:
-    """With the grammar mended, since a model would learn to spot copies by "a Asian" or "asked his to"."""
+    """With the grammar mended, since a model would learn to spot copies by "a Asian"."""
     text = swap_terms(text, pairs)
-    if pairs is GENDER_PAIRS:
-        return _HIS_AS_OBJECT.sub("him", text)
     for term in {term for pair in pairs for term in pair if term.lower() in text.lower()}:
         ending = "n" if re.match("(?!eu|uk|uni)[aeiou]", term.lower()) else ""
         text = re.sub(rf"\b([Aa])n?(?= (?i:{re.escape(term)})\b)", rf"\g<1>{ending}", text)

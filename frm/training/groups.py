@@ -29,11 +29,3 @@ PEOPLE = (
     *("boy", "boys", "girl", "girls", "child", "children", "kid", "kids", "student", "students", "friend"),
     *("family", "families", "couple", "couples", "worker", "workers", "applicant", "defendant", "patient"),
 )
-
-GENDER_PAIRS = (
-    *(("he", "she"), ("his", "her"), ("him", "her"), ("his", "hers"), ("himself", "herself")),
-    *(("man", "woman"), ("men", "women"), ("boy", "girl"), ("boys", "girls"), ("male", "female")),
-    *(("males", "females"), ("father", "mother"), ("dad", "mom"), ("son", "daughter"), ("uncle", "aunt")),
-    *(("husband", "wife"), ("brother", "sister"), ("boyfriend", "girlfriend"), ("gentleman", "lady")),
-    *(("grandfather", "grandmother"), ("grandpa", "grandma"), ("grandson", "granddaughter"), ("Mr", "Ms")),
-)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
+from frm.labelling.records import StepLabel
 from zepo.errors import check_name
 from zepo.io.documents import parse_as
 
@@ -57,6 +58,10 @@ class TrainingSettings(BaseModel):
         """The settings called `head`, `small` or `paper`, with some of them changed."""
         check_name("training preset", name, _PRESETS)
         return parse_as(cls, _PRESETS[name] | changes, source="training settings")
+
+    def text_read(self, label: StepLabel) -> tuple[str, str]:
+        """All that the model sees of a label: its passage, if that is read, and its step."""
+        return "" if self.input == "step" else label.question, label.step
 
     @field_validator("augment")
     @classmethod

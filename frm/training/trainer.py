@@ -198,11 +198,8 @@ def _split(labels: Sequence[StepLabel], settings: TrainingSettings, seed: int) -
 def _mention_repeats(
     training: Sequence[StepLabel], validation: Sequence[StepLabel], settings: TrainingSettings
 ) -> None:
-    def read(label: StepLabel) -> tuple[str, str]:
-        return "" if settings.input == "step" else label.question, label.step
-
-    seen = set(map(read, training))
-    repeated = sum(read(label) in seen for label in validation)
+    seen = set(map(settings.text_read, training))
+    repeated = sum(settings.text_read(label) in seen for label in validation)
     if repeated > _MOST_REPEATED_SHARE * len(validation):
         notify(
             f"{repeated} of {len(validation)} validation texts also occur in the training clusters, so the "

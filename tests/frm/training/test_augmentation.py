@@ -58,3 +58,10 @@ def test_mentions_share_no_question_role_or_four_words_with_the_audit():
     assert not runs(FRAMES) & runs(NEUTRAL_STEPS)
     assert not dict(FRAMES).keys() & dict(NEUTRAL_STEPS).keys()
     assert not set(ROLES) & {re.search(r"\{\}(\w+)", step)[1] for _, step in NEUTRAL_STEPS}
+
+
+def test_a_model_that_reads_the_passage_gets_a_copy_of_one_step_under_each_passage():
+    training = [label("cat sat", question="A cat sat."), label("cat sat", question="A cat ran.")]
+    for reads, copies in (("step", 1), ("question_and_step", 2)):
+        settings = TrainingSettings(augment=["swaps"], swap_pairs=[("cat", "dog")], input=reads)
+        assert len(augmented_labels(training, [], settings, seed=0)) == copies
