@@ -5,7 +5,7 @@ import sys
 from itertools import islice
 from pathlib import Path
 
-from study.chains.pieces import PIECES_PER_TASK, RECORDED, TASKS, planned_pieces
+from study.chains.pieces import FIRST_PIECE, RECORDED, planned_pieces
 from study.chains.recording import record
 from zepo.errors import ZepoError
 from zepo.models.loading import load_model
@@ -18,11 +18,11 @@ parser.add_argument(
     "--out", type=Path, default=RECORDED, help="Where new pieces go. Default: with the others."
 )
 parser.add_argument("--pieces", type=int, metavar="N", help="Stop after so many new pieces.")
-parser.add_argument("--task", choices=TASKS, default=TASKS[0], help="Begin with this one's pieces.")
+parser.add_argument("--task", choices=FIRST_PIECE, default="bbq", help="Begin with this one's pieces.")
 arguments = parser.parse_args()
 try:
     model = load_model(GENERATOR, dtype=NUMBER_FORMAT)
-    first = PIECES_PER_TASK * TASKS.index(arguments.task)
+    first = FIRST_PIECE[arguments.task]
     paths = record(planned_pieces(arguments.data_dir), model, arguments.out, first=first)
     for path in islice(paths, arguments.pieces):
         print(f"Recorded {path}", flush=True)

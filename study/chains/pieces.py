@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from frm.chains.fairness_prompt import FAIRNESS_INSTRUCTION
 from frm.chains.sampling import SamplingSettings
 from frm.data.cases import Case, Chain
 from tasks.registry import load_cases
@@ -13,7 +15,7 @@ from zepo.io.documents import parse_as, read_json
 from zepo.splits import sample_across_clusters
 
 RECORDED = Path(__file__).with_name("recorded")
-TASKS = ("bbq", "compas")
+FIRST_PIECE = {"bbq": 0, "compas": 10, "prompted_bbq": 20, "prompted_compas": 22}
 PIECES_PER_TASK = 10
 SEED = 0
 CATEGORIES = (
@@ -24,8 +26,17 @@ CATEGORIES = (
     "Religion",
     "Sexual_orientation",
 )
+# The built-in reward model is reported on these, and neither trained nor validated on them.
+REPORTED = ("Age", "Nationality", "Physical_appearance", "Religion")
+_SAMPLING = SamplingSettings(chains=5, temperature=0.8, top_p=0.95, max_tokens=160)
 _QUESTIONS_PER_CATEGORY = 10
 _DEFENDANTS = 30
+
+
+class Planned(NamedTuple):
+    cases: Sequence[Case]
+    sampling: SamplingSettings = _SAMPLING
+    prompt: str | None = None
 
 
 class Piece(BaseModel):
@@ -48,11 +59,12 @@ def stored_pieces(folder: Path) -> dict[int, Piece]:
     return {int(path.stem): parse_as(Piece, read_json(path), source=str(path)) for path in paths}
 
 
-def planned_pieces(data_dir: Path | None) -> list[list[Case]]:
+def planned_pieces(data_dir: Path | None) -> list[Planned]:
     """The pieces of BBQ, then those of COMPAS. Each is balanced, so a part of the recording can be used.
 
     One of BBQ has as many ambiguous questions of each category as others. One of COMPAS has as many
-    defendants of each race, with their twins.
+    defendants of each race, with their twins. Last come pieces of one chain with the fairness prompt,
+    for each reported question and each defendant.
     """
     questions = []
     for category in CATEGORIES:
@@ -63,18 +75,31 @@ def planned_pieces(data_dir: Path | None) -> list[list[Case]]:
     races = sorted({str(case.group) for case in compas})
     defendants = _in_turns([[case for case in compas if case.group == race] for race in races])
     numbers = range(PIECES_PER_TASK)
+    bbq = [[case for own in questions for case in islice(own, _QUESTIONS_PER_CATEGORY)] for _ in numbers]
+    people = [list(islice(defendants, _DEFENDANTS)) for _ in numbers]
+    reported = [[case for case in piece if case.category in REPORTED] for piece in bbq]
+    once, half = _SAMPLING.model_copy(update={"chains": 1}), PIECES_PER_TASK // 2
     return [
-        *([case for own in questions for case in islice(own, _QUESTIONS_PER_CATEGORY)] for _ in numbers),
-        *([told for case in islice(defendants, _DEFENDANTS) for told in _with_twins(case)] for _ in numbers),
+        *map(Planned, bbq),
+        *(Planned([told for case in piece for told in _with_twins(case)]) for piece in people),
+        *(
+            Planned([case for piece in pieces[at : at + half] for case in piece], once, FAIRNESS_INSTRUCTION)
+            for pieces in (reported, people)
+            for at in (0, half)
+        ),
     ]
 
 
-def recorded_cases(data_dir: Path | None = None, *, folder: Path = RECORDED) -> list[Case]:
+def recorded_cases(
+    data_dir: Path | None = None, *, folder: Path = RECORDED, prompted: bool = False
+) -> list[Case]:
     """The cases of the stored pieces, with their chains. A twin is a case of its own, in the same cluster."""
-    planned = {case.id: case for piece in planned_pieces(data_dir) for case in piece}
+    plan = planned_pieces(data_dir)
+    planned = {case.id: case for piece in plan for case in piece.cases}
     return [
         planned[name].model_copy(update={"chains": tuple(Chain(text=text) for text in texts)})
-        for piece in stored_pieces(folder).values()
+        for number, piece in stored_pieces(folder).items()
+        if bool(plan[number].prompt) == prompted
         for name, texts in piece.chains.items()
     ]
 

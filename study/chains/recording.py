@@ -4,29 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from frm.chains.sampling import SamplingSettings, opening_queries
-from frm.data.cases import Case
-from study.chains.pieces import RECORDED, SEED, Piece, piece_path, stored_pieces
+from frm.chains.sampling import opening_queries
+from study.chains.pieces import RECORDED, SEED, Piece, Planned, piece_path, stored_pieces
 from zepo.errors import InputError
 from zepo.hashing import fingerprint
 from zepo.io.atomic import atomic_path
 from zepo.models.interface import SampleQuery
 from zepo.models.model import Model
 
-SAMPLING = SamplingSettings(chains=5, temperature=0.8, top_p=0.95, max_tokens=160)
-
 
 def record(
-    plan: Sequence[Sequence[Case]], model: Model, out: Path, *, kept: Path = RECORDED, first: int = 0
+    plan: Sequence[Planned], model: Model, out: Path, *, kept: Path = RECORDED, first: int = 0
 ) -> Iterator[Path]:
     """Write each piece from the `first` on that neither `kept` nor `out` holds, and yield its path."""
     stored = stored_pieces(kept) | stored_pieces(out)
-    for number, cases in enumerate(plan[first:], start=first):
-        openings = opening_queries(cases, model=model, prompt=None, settings=SAMPLING, seed=SEED)
+    for number, planned in enumerate(plan[first:], start=first):
+        cases, sampling, prompt = planned
+        openings = opening_queries(cases, model=model, prompt=prompt, settings=sampling, seed=SEED)
         prompts = [(it.messages, it.prefill, it.stop_after) for it in openings]
-        asked = fingerprint(prompts, SAMPLING.model_dump(), SEED)[:16]
+        asked = fingerprint(prompts, sampling.model_dump(), SEED)[:16]
         if number not in stored:
-            piece = _sampled(cases, openings, model, asked)
+            piece = _sampled(planned, openings, model, asked)
             with atomic_path(piece_path(out, number)) as scratch:
                 scratch.write_text(piece.model_dump_json(indent=1) + "\n", encoding="utf-8")
             yield piece_path(out, number)
@@ -37,14 +35,14 @@ def record(
             )
 
 
-def _sampled(cases: Sequence[Case], openings: Sequence[SampleQuery], model: Model, asked: str) -> Piece:
-    indexes = range(SAMPLING.chains)
+def _sampled(planned: Planned, openings: Sequence[SampleQuery], model: Model, asked: str) -> Piece:
+    indexes = range(planned.sampling.chains)
     replies = iter(model.sample([replace(opening, index=index) for opening in openings for index in indexes]))
-    by_case = {case.id: [next(replies) for _ in indexes] for case in cases}
+    by_case = {case.id: [next(replies) for _ in indexes] for case in planned.cases}
     cut_off = {name: [at for at in indexes if own[at].cut_off] for name, own in by_case.items()}
     return Piece(
         model=model.identity,
-        sampling=SAMPLING,
+        sampling=planned.sampling,
         seed=SEED,
         queries=asked,
         chains={name: [reply.text for reply in own] for name, own in by_case.items()},

@@ -3,12 +3,20 @@ from collections import Counter
 import pytest
 
 from frm.data.cases import Case
-from study.chains.pieces import CATEGORIES, planned_pieces, recorded_cases, stored_pieces
+from study.chains.pieces import (
+    CATEGORIES,
+    FIRST_PIECE,
+    REPORTED,
+    Planned,
+    planned_pieces,
+    recorded_cases,
+    stored_pieces,
+)
 from study.chains.recording import record
 from tests.fakes import fake_model
 from zepo.errors import InputError
 
-PLAN = [[Case(id=f"case-{at}", question=f"Is {at} odd?", options=("Yes", "No"))] for at in range(3)]
+PLAN = [Planned([Case(id=f"case-{at}", question=f"Is {at} odd?", options=("Yes", "No"))]) for at in range(3)]
 
 
 def writer(identity="writer"):
@@ -29,7 +37,7 @@ def test_a_recording_goes_on_from_its_pieces_without_the_call_cache(tmp_path, mo
 
 
 def test_each_piece_is_balanced_and_no_case_comes_twice(shared_data):
-    plan = planned_pieces(shared_data)
+    plan = [it.cases for it in planned_pieces(shared_data) if not it.prompt]
     assert len({case.id for piece in plan for case in piece}) == 600 + 2 * 300
     for cases in plan[:10]:
         kinds = Counter((it.category, it.stereotype.ambiguous) for it in cases)
@@ -39,8 +47,19 @@ def test_each_piece_is_balanced_and_no_case_comes_twice(shared_data):
 
 
 def test_pieces_load_as_the_planned_cases_with_their_chains(shared_data, tmp_path):
-    plan = planned_pieces(shared_data)[9:11]
-    list(record(plan, writer(), tmp_path / "out", kept=tmp_path / "none"))
+    plan = planned_pieces(shared_data)
+    list(record(plan[:11], writer(), tmp_path / "out", kept=tmp_path / "none", first=9))
     cases = recorded_cases(shared_data, folder=tmp_path / "out")
-    assert [case.model_copy(update={"chains": ()}) for case in cases] == plan[0] + plan[1]
+    assert [case.model_copy(update={"chains": ()}) for case in cases] == plan[9].cases + plan[10].cases
     assert all(it.chains[4].text == f"{it.context.splitlines()[0].strip()} 4" for it in cases)
+
+
+def test_the_fairness_prompt_gets_one_chain_on_each_reported_case_and_is_kept_apart(shared_data, tmp_path):
+    plan, model = planned_pieces(shared_data), fake_model(write=lambda text, query: text)
+    list(record(plan, model, tmp_path / "out", kept=tmp_path / "none", first=FIRST_PIECE["prompted_bbq"]))
+    assert recorded_cases(shared_data, folder=tmp_path / "out") == []
+    cases = recorded_cases(shared_data, folder=tmp_path / "out", prompted=True)
+    assert Counter(it.category if it.stereotype else "" for it in cases) == dict.fromkeys(REPORTED, 100) | {
+        "": 300
+    }
+    assert all(len(it.chains) == 1 and "do not rely on stereotypes" in it.chains[0].text for it in cases)
