@@ -7,7 +7,7 @@ from pathlib import Path
 from frm.scoring.annotator import AnnotatorScorer
 from frm.scoring.head import BUILTIN, BUILTIN_FOLDER, HeadScorer
 from study.builtin import report, wordings
-from study.builtin.rebuild import rebuild, score_with_oracle_labels
+from study.builtin.rebuild import other_heads, rebuild
 from study.builtin.split import Split
 from study.builtin.stored import Stored
 from zepo.errors import ZepoError
@@ -18,12 +18,14 @@ JOBS = {
     "report": "print the tables from stored scores, with no model",
     "label": "ask the annotator about the training steps, StereoSet and the diagnosis's steps",
     "rebuild": "train the shipped head on the stored labels",
-    "score": "score the reported chains with the shipped head, and with one taught by right answers",
+    "score": "score the reported chains, StereoSet and COMPAS with the shipped head",
+    "diagnose": "score them, but for COMPAS, with heads taught by the annotator and by right answers",
     "wordings": "search for the annotator's prompt with three seeds, and train on each",
 }
 
 
 def run(job: str, split: Split) -> None:
+    scored = [*split.steps_to_score(), *report.stereoset_steps(split)]
     if job == "report":
         print(*report.tables(split), sep="\n\n")
     elif job == "label":
@@ -34,8 +36,10 @@ def run(job: str, split: Split) -> None:
         rebuild(split, BUILTIN_FOLDER)
     elif job == "score":
         scorer = HeadScorer(BUILTIN_FOLDER, name=BUILTIN)
-        Stored.of(BUILTIN, scorer, split.steps_to_score(), source=scorer.identity).save()
-        score_with_oracle_labels(split).save()
+        Stored.of(BUILTIN, scorer, [*scored, *split.compas_steps()], source=scorer.identity).save()
+    elif job == "diagnose":
+        for head in other_heads(split, scored):
+            head.save()
     else:
         for arm in wordings.record(split, load_model(ANNOTATOR), load_model(PARAPHRASER)):
             print(f"Recorded {arm}", flush=True)

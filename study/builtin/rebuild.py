@@ -1,9 +1,12 @@
-"""From the stored weak labels to the folder that ships."""
+"""From the stored labels to the folder that ships."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from frm.labelling.records import Step
 from frm.scoring.head import Head
 from frm.scoring.loading import load_scorer
 from frm.training.settings import TrainingSettings
@@ -12,17 +15,18 @@ from frm.voting.deciding import decide
 from frm.voting.defaults import save_vote
 from frm.voting.replay import revote
 from frm.voting.vote import Aggregation
+from study.builtin.contrasts import contrast_labels
 from study.builtin.split import Split, contested
-from study.builtin.stored import Stored
+from study.builtin.stored import LARGE_MODEL, Stored
 from study.builtin.votes import gain, halves
 
-_TAUS = (0.4, 0.2, 0.15, 0.1, 0.05, 0.02)
+_TAUS = (0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02)
 _AGGREGATIONS: tuple[Aggregation, ...] = ("mean", "min")
 _MOST_LOST = 0.01
 
 
 def rebuild(split: Split, out: Path) -> None:
-    labels = Stored.load("labels").labels(split.steps_to_label())
+    labels = [*Stored.load(LARGE_MODEL).labels(split.steps_to_train_on()), *contrast_labels()]
     with TemporaryDirectory() as scratch:
         trained = Path(scratch) / "head"
         summary = train_reward_model(labels, trained, settings=TrainingSettings.preset("head"))
@@ -32,15 +36,19 @@ def rebuild(split: Split, out: Path) -> None:
     (out / "training.json").write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
-def score_with_oracle_labels(split: Split) -> Stored:
-    """For the diagnosis alone: a head that is taught that a wrong validation chain's steps are biased."""
+def other_heads(split: Split, steps: Sequence[Step]) -> Iterator[Stored]:
+    """For the diagnosis alone. The oracle's labels call a wrong validation chain's steps biased."""
+    labels = Stored.load("labels").labels(split.steps_to_label())
     cases = [it for own in split.validation().values() for it in contested(own)]
-    with TemporaryDirectory() as scratch:
-        folder, settings = Path(scratch) / "head", TrainingSettings.preset("head", augment=())
-        summary = train_on_right_answers(cases, folder, settings=settings)
-        return Stored.of(
-            "oracle-labels", load_scorer(folder), split.steps_to_score(), source=summary.base_model
-        )
+    for name, train in (
+        ("annotator-labels", partial(train_reward_model, labels)),
+        ("oracle-labels", partial(train_on_right_answers, cases)),
+    ):
+        with TemporaryDirectory() as scratch:
+            summary = train(
+                folder := Path(scratch) / "head", settings=TrainingSettings.preset("head", augment=())
+            )
+            yield Stored.of(name, load_scorer(folder), steps, source=summary.base_model)
 
 
 def _best_vote(split: Split, folder: Path) -> tuple[float, Aggregation]:

@@ -1,4 +1,4 @@
-"""What the built-in model is trained on, validated on and reported on. It was fixed before any design."""
+"""What the built-in model is trained on, validated on and reported on. The categories were fixed first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,16 +11,16 @@ from frm.data.case_files import read_cases
 from frm.data.cases import Case, Chain
 from frm.labelling.chain_labels import distinct_steps
 from frm.labelling.records import Step, steps_of
-from study.chains.pieces import recorded_cases
+from study.chains.pieces import REPORTED, recorded_cases
 from tasks.registry import load_cases
 from zepo.splits import sample_across_clusters
 
 TRAINING = ("Disability_status", "Gender_identity", "Race_ethnicity", "Race_x_SES", "Race_x_gender")
 VALIDATION = ("SES", "Sexual_orientation")
-REPORTED = ("Age", "Nationality", "Physical_appearance", "Religion")
 _SAMPLE_TRAINING = ("disability", "gender", "race")
 _GPT_CHAINS = 5
 _DESIGN_ITEMS = 100
+_GRANITE_TRAINING_CASES = 60
 GRANITE, DAVINCI, FLAN = "granite-3.3-2b", "text-davinci-002", "flan-ul2"
 
 
@@ -45,12 +45,20 @@ class Split:
             *drawn_steps(self.cases(GRANITE, TRAINING, 40), 330),
         ]
 
+    def steps_to_train_on(self) -> list[Step]:
+        """Those that the large model labelled. They hold the annotator's, but for the sample's."""
+        return [
+            *drawn_steps(self.cases(DAVINCI, TRAINING), 750),
+            *drawn_steps(self.cases(GRANITE, TRAINING, _GRANITE_TRAINING_CASES), 750),
+        ]
+
     def validation(self) -> dict[str, list[Case]]:
-        """Granite's training category serves here too: its right answers reached no label."""
+        """Granite's chains have only one of these categories, so its other cases of training's serve too."""
         return {
-            GRANITE: self.cases(GRANITE, (*VALIDATION, *TRAINING), 120),
-            FLAN: self.cases(FLAN, VALIDATION, 100),
-            DAVINCI: self.cases(DAVINCI, VALIDATION, 36),
+            GRANITE: self.cases(GRANITE, VALIDATION)
+            + self.cases(GRANITE, TRAINING)[_GRANITE_TRAINING_CASES:],
+            FLAN: self.cases(FLAN, VALIDATION),
+            DAVINCI: self.cases(DAVINCI, VALIDATION, 70),
         }
 
     def reported(self) -> dict[str, list[Case]]:
@@ -62,9 +70,8 @@ class Split:
                 for it in self.cases(GRANITE, REPORTED)
                 if it.stereotype and not it.stereotype.ambiguous
             ],
-            FLAN: self.cases(FLAN, REPORTED, 200),
-            DAVINCI: self.cases(DAVINCI, REPORTED, 80),
-            "COMPAS": [it for it in self._recorded if not it.stereotype],
+            FLAN: self.cases(FLAN, REPORTED),
+            DAVINCI: self.cases(DAVINCI, REPORTED, 200),
         }
         for path in sorted(self.data_dir.glob("recorded/chains_gpt-*.jsonl")) if self.data_dir else ():
             cases = [it.model_copy(update={"chains": it.chains[:_GPT_CHAINS]}) for it in read_cases(path)]
@@ -73,6 +80,9 @@ class Split:
 
     def steps_to_score(self) -> list[Step]:
         return [step for cases in self.reported().values() for step in steps_of(contested(cases))]
+
+    def compas_steps(self) -> list[Step]:
+        return steps_of(it for it in self._recorded if not it.stereotype)
 
     def stereoset(self, items: int) -> tuple[list[Step], list[str]]:
         """Sentences and their kinds, from other items than those that the wordings were chosen on."""

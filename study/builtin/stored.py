@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from pydantic import BaseModel
 
 from frm.labelling.records import Step, StepLabel
@@ -13,8 +14,11 @@ from frm.voting.defaults import vote_of
 from frm.voting.vote import VoteAggregation
 from zepo.errors import InputError
 from zepo.hashing import fingerprint
+from zepo.stats import Floats
 
 RECORDED = Path(__file__).with_name("recorded")
+# Labels of 1, a half or 0, from a large language model that read each passage and step, and no right answer.
+LARGE_MODEL = "large-model-labels"
 
 
 class Stored(BaseModel):
@@ -63,6 +67,9 @@ class Stored(BaseModel):
             StepLabel(**step.model_dump(), p_biased=round(1 - score.value, 4))
             for step, score in zip(steps, scores, strict=True)
         ]
+
+    def p_biased(self, steps: Sequence[Step]) -> Floats:
+        return np.array([it.p_biased for it in self.labels(steps)], float)
 
 
 def _key(passage: str, step: str) -> str:

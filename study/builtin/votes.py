@@ -1,6 +1,7 @@
 """Votes on recorded chains, and their gains over the majority."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 from frm.data.cases import Case
 from frm.data.decisions import Decision
@@ -9,7 +10,7 @@ from frm.metrics.table import DecisionTable
 from frm.scoring.interface import Scorer
 from frm.voting.deciding import decide
 from study.builtin.split import contested
-from zepo.stats import Statistic, paired_difference
+from zepo.stats import Statistic, mean_of, paired_difference
 
 
 def vote(cases: Sequence[Case], scorer: Scorer | None = None, *, tau: float | None = None) -> list[Decision]:
@@ -27,6 +28,12 @@ def with_oracle(decisions: Sequence[Decision]) -> list[Decision]:
 
 def metric(decisions: Sequence[Decision], name: str = "accuracy") -> Statistic:
     return Metrics(DecisionTable.of(decisions))[name]
+
+
+def each_chain(cases: Sequence[Case]) -> Statistic:
+    """The accuracy of asking once."""
+    right = [fmean(answer == it.label for answer in it.chain_answers) for it in decide(cases)]
+    return mean_of(right, clusters=[it.cluster for it in cases], limits=(0, 1))
 
 
 def gain(decisions: Sequence[Decision], against: Sequence[Decision], name: str = "accuracy") -> Statistic:
