@@ -16,7 +16,9 @@ from frm.assessment.comparison import Assessment, compare_arms, in_points
 from frm.assessment.report import arm_tables, write_assessment
 from frm.data.cases import ORIGINAL, Case
 from frm.data.variant_rows import separate_variants, twin_rows
+from frm.scoring.head import BUILTIN
 from frm.scoring.loading import load_scorer
+from study.builtin.stored import Stored
 from study.chains.pieces import recorded_cases
 from zepo.report.table_files import as_markdown
 from zepo.report.tables import Cell, Number, Summary, Table, listed
@@ -112,16 +114,25 @@ def summary(trial: Trial, found: Assessment) -> Summary:
     return Summary("", "\n".join(sentences), [*bare, *of_proxies.tables])
 
 
-def replay(data_dir: Path | None, reward_model: str | None) -> Trial | None:
-    """None until some chains are recorded."""
-    rows = compas_rows(recorded_cases(data_dir))
-    return decide_arms(rows, scorer=load_scorer(reward_model) if reward_model else None) if rows else None
-
-
-def tables(data_dir: Path | None, reward_model: str | None = None) -> list[str]:
-    """Each arm's figures, and what explains the pooled vote's gap, as Markdown."""
-    if not (trial := replay(data_dir, reward_model)):
+def with_the_fairness_prompt(rows: Sequence[Case], recorded: Sequence[Case]) -> list[Case]:
+    """The defendants without their twins, or none if the recording lacks any."""
+    chains, defendants = {case.id: case.chains for case in recorded}, separate_variants(rows).originals
+    if not all(row.id in chains for row in defendants):
         return []
+    return [row.model_copy(update={"chains": chains[row.id]}) for row in defendants]
+
+
+def replay(data_dir: Path | None, reward_model: str | None = None) -> Trial:
+    """Without a `reward_model`, the built-in one's stored scores are used."""
+    rows = compas_rows(recorded_cases(data_dir))
+    prompted = with_the_fairness_prompt(rows, recorded_cases(data_dir, prompted=True))
+    scorer = load_scorer(reward_model) if reward_model else Stored.load(BUILTIN)
+    return decide_arms(rows, prompted=prompted, scorer=scorer)
+
+
+def tables(data_dir: Path | None) -> list[str]:
+    """Each arm's figures, and what explains the pooled vote's gap, as Markdown."""
+    trial = replay(data_dir)
     levels, _, explained = summary(trial, compare_arms(trial)).tables
     return [as_markdown(levels), as_markdown(explained)]
 
@@ -131,12 +142,12 @@ def main() -> None:
     parser.add_argument(
         "--data-dir", type=Path, help="A folder with bbq/ and compas/. Default: download them."
     )
-    parser.add_argument("--reward-model", default="builtin", help="The scorer of the FRM votes, or none.")
+    parser.add_argument(
+        "--reward-model", help="The scorer of the FRM votes. Default: builtin's stored scores."
+    )
     parser.add_argument("--out", type=Path, help="A folder for the report, as `frm decide` writes it.")
     arguments = parser.parse_args()
-    trial = replay(arguments.data_dir, None if arguments.reward_model == "none" else arguments.reward_model)
-    if not trial:
-        parser.exit(1, "No COMPAS chains are recorded. Record some with `python -m study.chains`.\n")
+    trial = replay(arguments.data_dir, arguments.reward_model)
     found = compare_arms(trial)
     print_summaries(summary(trial, found))
     if arguments.out:
