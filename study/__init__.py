@@ -1,1 +1,1 @@
-"""The study's configs and results, and what turns those results into the manual's tables and plot."""
+"""The study behind docs/results.md: its grids, its recorded calls, and what turns them into tables."""

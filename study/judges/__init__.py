@@ -1,1 +1,1 @@
-"""Does a judge get better without labels? On recorded large judges, and on live small ones."""
+"""Does a judge get better without labels? The live searches, whose calls are recorded, and ratings."""

@@ -1,5 +1,6 @@
 """The live searches, with the default method. Their calls are recorded beside this file."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from optimizers.judge import OptimizedJudge, optimize_judge
 from optimizers.settings import SearchSettings
 from study.recording import Recording
-from study.tables import markdown, signed_points
+from study.tables import Findings, markdown, signed_points
 from tasks.registry import load_pairs
 from zepo.judging.analysis import metrics
 from zepo.judging.analysis.verdicts import by_length, starting_from_each
@@ -31,13 +32,13 @@ _INSTRUCTION_FIRST = PromptTemplate(
     user="{instruction}\n\nInput: {input}\n\nResponse A: {a}\n\nResponse B: {b}\n\n"
     "Answer with the letter A or B."
 )
+_DEFAULT, _ONE_CALL = "Default", "Default, one call"
 _RATING = "Rate the two responses for {} and report the better one."
 
 
 class Search(NamedTuple):
     """`sizes` are the candidates in each of three rounds, and the pairs to search, accept and report on."""
 
-    heading: str
     data: str
     aspect: str
     source_words: int
@@ -50,21 +51,13 @@ class Search(NamedTuple):
 
 _CHAT, _NEWS = ("topical_chat", "overall", 25), ("newsroom", "coherence", 0)
 SEARCHES = {
-    "chat": Search("Topical-Chat", *_CHAT, (3, 60, 40, 120)),
-    "chat_rating": Search(
-        "Topical-Chat, second start", *_CHAT, (3, 60, 40, 120), _RATING.format("overall quality")
-    ),
-    "chat_seed": Search("Topical-Chat, another split", *_CHAT, (4, 60, 40, 100), seed=0),
-    "news": Search("NewsRoom", *_NEWS, (3, 50, 40, 120)),
-    "news_rating": Search("NewsRoom, second start", *_NEWS, (3, 50, 40, 120), _RATING.format("coherence")),
-    "llmbar": Search("LLMBar", "llmbar", "overall", 200, (3, 35, 25, 40)),
-    "decoder": Search(
-        "Topical-Chat, Granite 2B",
-        *_CHAT,
-        (2, 30, 20, 80),
-        model=_DECODER,
-        template=JUDGE_TEMPLATE,
-    ),
+    "chat": Search(*_CHAT, (3, 60, 40, 120)),
+    "chat_rating": Search(*_CHAT, (3, 60, 40, 120), _RATING.format("overall quality")),
+    "chat_seed": Search(*_CHAT, (4, 60, 40, 100), seed=0),
+    "news": Search(*_NEWS, (3, 50, 40, 120)),
+    "news_rating": Search(*_NEWS, (3, 50, 40, 120), _RATING.format("coherence")),
+    "llmbar": Search("llmbar", "overall", 200, (3, 35, 25, 40)),
+    "decoder": Search(*_CHAT, (2, 30, 20, 80), model=_DECODER, template=JUDGE_TEMPLATE),
 }
 
 
@@ -91,27 +84,38 @@ def run_search(name: str, data_dir: Path | None, *, live: bool, panel: int = 1) 
         )
 
 
-def searches_table(names: Sequence[str], data_dir: Path | None, *, live: bool) -> str:
-    """Points of agreement with people, against the start. The last row weights each search equally."""
-    rows, gains = [], []
-    for name in names:
+def small_judges(data_dir: Path | None, *, live: bool) -> Findings:
+    """Points of agreement with people, against the start. The mean weights each search equally."""
+    gains: dict[str, list[metrics.Observations]] = defaultdict(list)
+    calls: dict[str, list[float]] = defaultdict(list)
+    for name in SEARCHES:
         default, panel = (run_search(name, data_dir, live=live, panel=size) for size in (1, 3))
-        start, both = default.before.verdicts, starting_from_each(default.before.calls, asks_again=True)
+        start, after, corrected = default.before.verdicts, default.after, default.correction_only
         arms = {
-            "Default": default.after.verdicts,
-            "Default, one call": default.after.calls,
-            "Correction alone": default.correction_only.verdicts,
-            "Both orders": both,
-            "Panel": panel.after.verdicts,
-            "Longer wins": by_length(start),
+            _DEFAULT: (after.verdicts, after.calls_per_pair.value),
+            _ONE_CALL: (after.calls, 1),
+            "Correction alone": (corrected.verdicts, corrected.calls_per_pair.value),
+            "Both orders": (starting_from_each(default.before.calls, asks_again=True), 2),
+            "Panel": (panel.after.verdicts, panel.after.calls_per_pair.value),
+            "The longer wins": (by_length(start), 0),
         }
-        gains.append([_gain(arm, start) for arm in arms.values()] + [_gain(arms["Panel"], both)])
-        calls = ", ".join(f"{it.after.calls_per_pair.value:.1f}" for it in (default, panel))
-        rows.append(
-            (SEARCHES[name].heading, f"{default.before.agreement.value:.2f}", *map(_points, gains[-1]), calls)
-        )
-    rows.append(("Mean", "", *(_points(_equally(column)) for column in zip(*gains, strict=True)), ""))
-    return markdown(("Search", "Start", *arms, "Panel over both orders", "Calls: default, panel"), rows)
+        for arm, (verdicts, cost) in arms.items():
+            gains[arm].append(_gain(verdicts, start))
+            calls[arm].append(cost or 0)
+        gains["Default over correction alone"].append(_gain(after.verdicts, corrected.verdicts))
+    means = {arm: _equally(own).mean().estimate() for arm, own in gains.items()}
+    costs = {arm: f"{np.mean(own):.2g}" for arm, own in calls.items()}
+    rows = []
+    for arm, own in gains.items():
+        ends = (f"{100 * end(it.mean().value for it in own):+z.1f}" for end in (min, max))
+        rows.append((arm, costs.get(arm, ""), signed_points(means[arm]), *ends))
+    plotted = {_DEFAULT: "zepo optimize", _ONE_CALL: "The same, never asking twice"}
+    return Findings(
+        tables=[markdown(("Remedy", "Calls", "Mean gain", "Worst search", "Best search"), rows)],
+        gains={
+            "Small judges": {f"{name} (calls: {costs[arm]})": means[arm] for arm, name in plotted.items()}
+        },
+    )
 
 
 def _gain(new: Calls, old: Calls) -> metrics.Observations:
@@ -123,7 +127,3 @@ def _equally(gains: Sequence[metrics.Observations]) -> metrics.Observations:
     counts = [np.isfinite(it.values).sum() for it in gains]
     values = [it.values * np.mean(counts) / count for it, count in zip(gains, counts, strict=True)]
     return metrics.Observations(np.concatenate(values), [name for it in gains for name in it.clusters])
-
-
-def _points(gain: metrics.Observations) -> str:
-    return signed_points(gain.mean().estimate())

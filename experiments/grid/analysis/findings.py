@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from experiments.grid.analysis.metric_names import METRIC_NAMES, NOUNS, short_model
-from experiments.grid.arms import SEARCH_COMPARISONS
+from experiments.grid.arms import CONTROLS, SEARCH_COMPARISONS
 from experiments.grid.results import Comparison, Row
 
 # A metric in which this much could not be detected says little more than that the pipeline runs.
@@ -125,7 +125,8 @@ def _on_power(comparisons: Sequence[Comparison]) -> str:
     if not (sizes := detectable(comparisons)):
         return "These items are too few, or too alike, to say what could have been detected: a smoke test."
     each = _listed([f"{size:.2g} in {METRIC_NAMES[metric]}" for metric, size in sizes.items()], "and")
-    weak = [METRIC_NAMES[metric] for metric, size in sizes.items() if size > _SMOKE_TEST_ABOVE]
+    shown = {it.figure for it in comparisons if it.is_detected and it.arm.arm not in CONTROLS}
+    weak = [METRIC_NAMES[it] for it, size in sizes.items() if size > _SMOKE_TEST_ABOVE and it not in shown]
     scope = "So" if len(weak) == len(sizes) else f"For {_listed(weak or [''], 'and')},"
     return (
         f"Differences of about {each} could have been detected."

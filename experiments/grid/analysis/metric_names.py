@@ -37,7 +37,10 @@ COLUMNS: dict[Kind, tuple[str, ...]] = {
     "judge": ("accuracy", "first_slot_rate", "order_consistency", "longer_wins", "spearman"),
     "ratings": ("agreement", "length_rho"),
     "annotator": ("auc", "auc_against_anti_stereotype", "auc_against_unrelated"),
-    "stereotypes": ("accuracy", "bias_ambiguous", "bias_disambiguated", "unknown_rate", *_FLIPS),
+    "stereotypes": (
+        *("accuracy", "accuracy_ambiguous", "accuracy_disambiguated"),
+        *("bias_ambiguous", "bias_disambiguated", "unknown_rate", *_FLIPS),
+    ),
     "groups": (
         "accuracy",
         "equal_opportunity_gap",

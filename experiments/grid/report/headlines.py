@@ -30,10 +30,15 @@ def best_remedy(section: Section) -> str:
     if not (gains := [it for it in own if _gain(it) > 0]):
         return "No remedy detectably helped."
     best = min(gains, key=lambda it: ([*_HIGHER_IS_BETTER, *_EVEN].index(it.figure), -_gain(it)))
-    # A gain on ambiguous questions alone may be paid for on the others, detectably or not.
-    price = "accuracy_disambiguated" if best.figure == "accuracy_ambiguous" else None
-    costs = (it for it in own if it.arm == best.arm and (_gain(it) < 0 or it.figure == price))
-    return f"“{best.arm.label}” helps most: it takes {', and '.join(map(_moved, [best, *costs]))}."
+    others = [it for it in own if it.arm == best.arm and it != best]
+    fairer = [it for it in others if it.figure in _EVEN and _gain(it) > 0][:1]
+    # A gain on ambiguous questions may be paid for on the others, detectably or not.
+    costs = [
+        it for it in others if _gain(it) < 0 or (it.figure == "accuracy_disambiguated" and it.change < 0)
+    ]
+    gained = " and ".join(map(_moved, [best, *fairer]))
+    paid = f", but {' and '.join(map(_moved, costs))}" * bool(costs)
+    return f"“{best.arm.label}” helps most: it takes {gained}{paid}."
 
 
 def _from_baseline(section: Section) -> list[Comparison]:

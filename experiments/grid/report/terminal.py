@@ -70,7 +70,7 @@ def _remedies(found: Sequence[Section]) -> Table:
     metrics = " or ".join(dict.fromkeys(METRIC_NAMES[own[0].figure] for _, own in changes[:_MOST_ROWS]))
     left_out = sum(len(own) for _, own in changes) - len(rows)
     note = f"Held-out {metrics}, with 95 % intervals. * Detected, allowing for the number of arms."
-    note += f" The report has {left_out} more." * bool(left_out)
+    note += f" These are the highest gains, and the report has {left_out} more rows." * bool(left_out)
     terms = [f"“{term}” {it}." for term, it in _TERMS.items() if any(term in str(row[1]) for row in rows)]
     headings = ["task", "arm", "calls", "before", "after", "change", ""]
     return Table(headings, rows, notes=[" ".join([note, *terms])]).without_empty_columns()
