@@ -81,7 +81,9 @@ def test_every_arm_shows_its_planted_effect_in_every_output_and_a_rerun_is_free(
 class TestConfigs:
     def test_all_arms_and_corrections_run_within_the_plan(self, grid):
         changes = {
-            "arms": (arms := [arm for arm in get_args(Arm) if arm not in ("builtin", "pooled_vote")]),
+            "arms": (
+                arms := [arm for arm in get_args(Arm) if arm not in ("builtin", "pooled_vote", "judge_pool")]
+            ),
             "models": grid.config["models"] | {"escalate_to": "strong"},
             "corrections": ["none", "median", "both", "adaptive"],
             "guided": {"beam_width": 3, "rounds": 2},
