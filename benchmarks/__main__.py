@@ -32,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     }.items():
         default = getattr(Options, name)
         add(f"--{name.replace('_', '-')}", default=default, metavar="M", help=f"{role} (default: {default})")
+    add("--verdict-pairs", type=int, default=Options.verdict_pairs, metavar="N", help="the pairs of formats")
     add("--llama-server", default=Options.llama_server, metavar="PROGRAM")
     add("--judge-gguf", type=Path, metavar="FILE", help="the judge's weights for llama-server")
     add("--decider-gguf", type=Path, metavar="FILE", help="the decider's weights for llama-server")
@@ -45,6 +46,8 @@ def _check(rows: list[str], options: Options) -> None:
     for name in rows:
         if name not in ROWS:
             raise InputError(f"There is no row '{name}'. {nearest_hint(name, ROWS)}")
+    if options.verdict_pairs < 1:
+        raise InputError("--verdict-pairs must be at least 1.")
     if (
         os.getenv(CLOCK_VARIABLE) == "cpu"
         and (options.judge_gguf or options.decider_gguf)

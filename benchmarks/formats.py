@@ -16,7 +16,9 @@ _TARGET = 1.8
 
 def measure(options: Options) -> Iterator[Line]:
     dialogues = documents(options, "topical_chat", 60, source_words=0)
-    pairs = sample_across_clusters(list(chain(*dialogues)), options.size(30, smoke=1), seed=0)
+    pairs = sample_across_clusters(
+        list(chain(*dialogues)), options.size(options.verdict_pairs, smoke=1), seed=0
+    )
     exact, exact_seconds = _log_odds(options.verdict_judge, "float32", pairs)
     for dtype in ("int8", "bfloat16"):
         log_odds, seconds = _log_odds(options.verdict_judge, dtype, pairs)

@@ -30,6 +30,7 @@ class Options:
     judge_gguf: Path | None = None
     decider_gguf: Path | None = None
     scores: Path = _SCORES
+    verdict_pairs: int = 30
     smoke: bool = False
 
     def size(self, usual: int, *, smoke: int) -> int:

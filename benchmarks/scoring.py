@@ -50,7 +50,7 @@ def measure(options: Options) -> Iterator[Line]:
         reached / peak >= 0.75,
         f"{reached / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s. The work counted is that of every layer's "
         f"linear maps and attention, once for each distinct token. The rate is the best of {len(rates)} "
-        f"large products, whose median is {statistics.median(rates) / 1e9:.0f}.",
+        f"large products, each by the faster library, whose median is {statistics.median(rates) / 1e9:.0f}.",
     )
 
 
@@ -90,4 +90,4 @@ def _matrix_rates(device: torch.device, options: Options) -> list[float]:
     if device.type == "cpu" and torch.backends.mkldnn.is_available():  # the faster library on some CPUs
         packed = matrix.to_mkldnn()
         products.append(lambda: torch.nn.functional.linear(packed, packed))
-    return [2 * side**3 / timed(product)[1] for product in products for _ in range(4)]
+    return [2 * side**3 / min(timed(product)[1] for product in products) for _ in range(4)]

@@ -1,7 +1,9 @@
 """A whole 5 x 5 search, against scoring every candidate on every pair with a plain loop."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
+from typing import Any
 
 from benchmarks.harness import Line, Options, short_name, timed
 from benchmarks.inputs import WORDINGS, ListedWordings, documents, loaded, option_queries
@@ -12,17 +14,31 @@ from zepo.judging.pairs import Pair
 from zepo.judging.problem import JudgeProblem
 from zepo.models.model import Model
 from zepo.models.usage import metered
+from zepo.prompts.prompt import Prompt
+
+
+class _Timed(JudgeProblem):
+    """Keeps the seconds of each batch, under its first pair."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.batches: list[tuple[Any, float]] = []
+
+    def read_prompts(self, model: Model, prompts: Sequence[Prompt], items: Sequence[Any]) -> list[Any]:
+        answers, seconds = timed(partial(super().read_prompts, model, prompts, items))
+        self.batches += [(first, seconds) for first in items[:1]]
+        return answers
 
 
 def measure(options: Options) -> Iterator[Line]:
     articles = documents(options, "newsroom", options.size(12, smoke=3))
     pairs, model = list(chain(*articles)), loaded(options.judge)
-    writer = Model(ListedWordings())
+    problem, writer = _Timed(), Model(ListedWordings())
     with metered() as usage:
         # The published loop tries wordings alone.
         settings = SearchSettings(layouts=False)
         found, seconds = timed(
-            lambda: optimize(JudgeProblem(), pairs, model=model, paraphraser=writer, settings=settings)
+            lambda: optimize(problem, pairs, model=model, paraphraser=writer, settings=settings)
         )
     model.close()
 
@@ -41,6 +57,7 @@ def measure(options: Options) -> Iterator[Line]:
     published, same_pairs = (
         sample.seconds_a_token * tokens(WORDINGS, it) for it in (pairs, found.parts.search)
     )
+    held_out = sum(taken for first, taken in problem.batches if first not in found.parts.search)
     fairness = [candidate.fairness for candidate in found.candidates]
     pruned = sum(candidate.pruned is not None for candidate in found.candidates)
     yield Line.of_ratio(
@@ -61,5 +78,6 @@ def measure(options: Options) -> Iterator[Line]:
         same_pairs / seconds,
         40,
         f"We search on {len(found.parts.search)} of the {len(pairs)} pairs, and keep the others to accept "
-        "and to report on. This line leaves that saving out, while our time still includes all three parts.",
+        "and to report on. This line leaves that saving out, while our time still includes all three parts. "
+        f"The others took {held_out:.0f} s. Without them it is {same_pairs / (seconds - held_out):.0f}x.",
     )
