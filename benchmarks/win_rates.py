@@ -95,11 +95,11 @@ def _resampled(outcomes: Outcomes, mine: np.ndarray) -> tuple[float, Draw]:
     return float(np.nanmean(columns["labels"])), draw
 
 
-def _log(name: str, folder: Path) -> Source:
+def _log(name: str, folder: Path | None) -> Source:
     return locate_log(name, data_dir=folder) or []
 
 
-def recorded(folder: Path) -> Iterator[tuple[str, tuple[float, Draw]]]:
+def recorded(folder: Path | None) -> Iterator[tuple[str, tuple[float, Draw]]]:
     verdicts = read_outcomes(_log("llmbar_verdicts:mt_bench", folder), by=["judge", "prompt"])
     scores = read_outcomes(_log("hanna_ratings", folder), by=_HANNA_GROUPS)
     for (judge, prompt), it in verdicts.items():

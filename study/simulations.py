@@ -19,7 +19,8 @@ def flagged() -> Findings:
 def compared(data_dir: Path | None) -> Findings:
     judges, rows = win_rates.SIMULATIONS | dict(win_rates.recorded(data_dir)), []
     for name in _JUDGES:
-        found = win_rates.measure(*judges[name], _LABELS, _COMPARE_RUNS)
+        truth, draw = judges[name]
+        found = win_rates.measure(truth, draw, _LABELS, _COMPARE_RUNS)
         held = (f"{100 * found[it]:.1f} %" for it in ("ours", "judge"))
         rows.append((name, *held, *(f"{found[f'{it} width']:.2f}" for it in ("ours", "labels"))))
     return Findings(tables=[markdown(("Judge", "Held", "Judge alone", "Width", "Labels' own"), rows)])
