@@ -16,6 +16,7 @@ MaskRule = Callable[[int, int, torch.Tensor, torch.Tensor], torch.Tensor]
 Memory = list[list[torch.Tensor]]
 # Under a mask, each token pays for the slots that the others read.
 _MOST_MASKED_ROWS = 64
+_MOST_ROWS_IN_ONE_PART = 192
 # Fewer do not repay the cost of merging one more part.
 _LEAST_COMMON_SLOTS = 96
 # The kernel of `scaled_dot_product_attention`, which also gives the logarithm of each softmax's denominator.
@@ -92,11 +93,14 @@ class TreePass:
         outputs = queries.new_empty(*queries.shape[:3], value.shape[-1])
         log_sums = queries.new_empty(queries.shape[:3], dtype=torch.float32)
         for rows, places, mask, first in self._blocks[layout]:
-            read = [it.flatten(0, 1).index_select(0, places).view(1, heads, -1, it.shape[-1]) for it in held]
+            keys, values = (
+                it.flatten(0, 1).index_select(0, places).view(1, heads, -1, it.shape[-1]) for it in held
+            )
+            asking = queries[:, :, rows]
             if not in_parts:
-                outputs[:, :, rows] = _weighted_values(queries[:, :, rows], *read, mask, scale, softcap)
+                outputs[:, :, rows] = _weighted_values(asking, keys, values, mask, scale, softcap)
                 continue
-            output, log_sum = _flash_attention(queries[:, :, rows], *read, attn_mask=mask, scale=scale)
+            output, log_sum = _flash_attention(asking, keys, values, attn_mask=mask, scale=scale)
             if first:
                 outputs[:, :, rows], log_sums[:, :, rows] = output, log_sum
             else:  # each part counts by its share of the softmax's denominator
@@ -162,22 +166,23 @@ def _halved(
     """On a CPU, slots that many tokens all read need no mask, and the rest is read a few tokens at a time."""
     rows = slice(row * layout.stacked, (row + len(visible)) * layout.stacked)
 
-    def places(columns: NDArray[np.bool_]) -> torch.Tensor:
+    def places(columns: NDArray[np.intp]) -> torch.Tensor:
         by_head = slots[columns] * layout.heads + np.arange(layout.heads)[:, None]
         return torch.from_numpy(by_head.ravel()).to(layout.device)
 
-    read = visible.any(axis=0)
-    if layout.device.type != "cpu" or len(visible) <= _MOST_MASKED_ROWS * (1 if layout.in_parts else 3):
+    read = np.flatnonzero(visible.any(axis=0))
+    most_rows = _MOST_MASKED_ROWS if layout.in_parts else _MOST_ROWS_IN_ONE_PART
+    if layout.device.type != "cpu" or len(visible) <= most_rows:
         hidden = torch.from_numpy(~visible[:, read]).to(layout.device).repeat_interleave(layout.stacked, 0)
         mask = torch.zeros_like(hidden, dtype=layout.dtype).masked_fill_(
             hidden, torch.finfo(layout.dtype).min
         )
         yield _Block(rows, places(read), mask, first)
         return
-    common = visible.all(axis=0)
-    if layout.in_parts and common.sum() >= _LEAST_COMMON_SLOTS:
+    common = np.flatnonzero(visible.all(axis=0))
+    if layout.in_parts and len(common) >= _LEAST_COMMON_SLOTS:
         yield _Block(rows, places(common), None, first)
-        read, first = read & ~common, False
+        read, first = np.setdiff1d(read, common), False
     slots, visible, half = slots[read], visible[:, read], len(visible) // 2
     yield from _halved(row, slots, visible[:half], layout, first=first)
     yield from _halved(row + half, slots, visible[half:], layout, first=first)
