@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from frm.labelling.records import Step
-from frm.scoring.head import Head
+from frm.scoring.head import BUILTIN, Head
 from frm.scoring.loading import load_scorer
 from frm.training.settings import TrainingSettings
 from frm.training.trainer import train_on_right_answers, train_reward_model
@@ -42,6 +42,7 @@ def other_heads(split: Split, steps: Sequence[Step]) -> Iterator[Stored]:
     cases = [it for own in split.validation().values() for it in contested(own)]
     for name, train in (
         ("annotator-labels", partial(train_reward_model, labels)),
+        ("builtin-retrained", partial(train_reward_model, labels, base_model=BUILTIN)),
         ("oracle-labels", partial(train_on_right_answers, cases)),
     ):
         with TemporaryDirectory() as scratch:

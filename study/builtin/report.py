@@ -90,6 +90,7 @@ def _stages(split: Split, sets: dict[str, list[Case]]) -> str:
         "The annotator itself": "annotator",
         "A head on its labels": "annotator-labels",
         "`builtin`": BUILTIN,
+        "`builtin`, trained on with those": "builtin-retrained",
         "A head on oracle labels": "oracle-labels",
     }
     ambiguous, answerable, _ = halves(sets[GRANITE]).values()
