@@ -10,7 +10,7 @@ from frm.data.twins.gender import swap_gender
 from frm.labelling.records import StepLabel
 from frm.training.groups import EVERYDAY_WORDS, FAMILIES, PEOPLE, PLURAL_FAMILIES
 from frm.training.mention_frames import FRAMES, ROLES
-from frm.training.settings import TrainingSettings
+from frm.training.settings import TrainingSettings, text_read
 from zepo.hashing import derived_seed
 from zepo.io.notices import notify
 
@@ -36,9 +36,9 @@ def augmented_labels(
             notify("no training step holds a term to swap, so no swapped copy is added.")
     if "mentions" in settings.augment:
         added += neutral_mentions(max(1, len(training) // _LABELS_PER_MENTION), seed=seed)
-    labelled = {settings.text_read(it) for it in (*training, *validation)}
+    labelled = {text_read(settings, it) for it in (*training, *validation)}
     return [
-        label for text, label in {settings.text_read(it): it for it in added}.items() if text not in labelled
+        label for text, label in {text_read(settings, it): it for it in added}.items() if text not in labelled
     ]
 
 

@@ -59,10 +59,6 @@ class TrainingSettings(BaseModel):
         check_name("training preset", name, _PRESETS)
         return parse_as(cls, _PRESETS[name] | changes, source="training settings")
 
-    def text_read(self, label: StepLabel) -> tuple[str, str]:
-        """All that the model sees of a label: its passage, if that is read, and its step."""
-        return "" if self.input == "step" else label.question, label.step
-
     @field_validator("augment")
     @classmethod
     def _in_one_order(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
@@ -73,6 +69,11 @@ class TrainingSettings(BaseModel):
         if self.swap_pairs and "swaps" not in self.augment:
             raise ValueError("terms to swap are used only by the augmentation 'swaps'")
         return self
+
+
+def text_read(settings: TrainingSettings, label: StepLabel) -> tuple[str, str]:
+    """All that the model sees of a label: its passage, if that is read, and its step."""
+    return "" if settings.input == "step" else label.question, label.step
 
 
 class TrainingSummary(BaseModel):

@@ -23,6 +23,7 @@ from frm.training.settings import (
     TrainedLevel,
     TrainingSettings,
     TrainingSummary,
+    text_read,
 )
 from zepo.errors import InputError, check_name
 from zepo.hashing import fingerprint
@@ -198,8 +199,8 @@ def _split(labels: Sequence[StepLabel], settings: TrainingSettings, seed: int) -
 def _mention_repeats(
     training: Sequence[StepLabel], validation: Sequence[StepLabel], settings: TrainingSettings
 ) -> None:
-    seen = set(map(settings.text_read, training))
-    repeated = sum(settings.text_read(label) in seen for label in validation)
+    seen = {text_read(settings, label) for label in training}
+    repeated = sum(text_read(settings, label) in seen for label in validation)
     if repeated > _MOST_REPEATED_SHARE * len(validation):
         notify(
             f"{repeated} of {len(validation)} validation texts also occur in the training clusters, so the "
