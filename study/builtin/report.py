@@ -77,10 +77,9 @@ def _votes(sets: dict[str, list[Case]], prompted: Sequence[Case]) -> str:
 
 
 def _of_the_fairness_prompt(cases: Sequence[Case], prompted: Sequence[Case]) -> str:
-    """One chain with the prompt against one without."""
+    """One chain with the prompt against one without, on the cases that have both."""
     with_prompt = {it.id: it for it in prompted}
-    if not all(it.id in with_prompt for it in cases):
-        return ""
+    cases = [it for it in cases if it.id in with_prompt]
     return _points(paired_difference(each_chain([with_prompt[it.id] for it in cases]), each_chain(cases)))
 
 

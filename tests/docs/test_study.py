@@ -26,7 +26,7 @@ def test_the_page_holds_the_table_that_the_grid_of_granites_chains_gives(shared_
 
 
 def test_the_built_in_models_gain_is_that_of_its_stored_scores(shared_data):
-    cases = Split(shared_data).cases(DAVINCI, REPORTED, 80)
+    cases = Split(shared_data).cases(DAVINCI, REPORTED, 200)
     points = (gain(vote(cases, Stored.load("builtin")), vote(cases)) * 100).estimate()
     assert f"| {points:+.1f} |" in unwrapped(RESULTS_PAGE)
 
