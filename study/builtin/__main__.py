@@ -25,7 +25,6 @@ JOBS = {
 
 
 def run(job: str, split: Split) -> None:
-    scored = [*split.steps_to_score(), *report.stereoset_steps(split)]
     if job == "report":
         print(*report.tables(split), sep="\n\n")
     elif job == "label":
@@ -36,9 +35,10 @@ def run(job: str, split: Split) -> None:
         rebuild(split, BUILTIN_FOLDER)
     elif job == "score":
         scorer = HeadScorer(BUILTIN_FOLDER, name=BUILTIN)
-        Stored.of(BUILTIN, scorer, [*scored, *split.compas_steps()], source=scorer.identity).save()
+        steps = [*report.asked_of_a_head(split), *split.compas_steps()]
+        Stored.of(BUILTIN, scorer, steps, source=scorer.identity).save()
     elif job == "diagnose":
-        for head in other_heads(split, scored):
+        for head in other_heads(split, report.asked_of_a_head(split)):
             head.save()
     else:
         for arm in wordings.record(split, load_model(ANNOTATOR), load_model(PARAPHRASER)):

@@ -46,13 +46,13 @@ def asked_of_the_annotator(split: Split) -> dict[str, list[Step]]:
     """By the name that the answers are stored under."""
     return {
         "labels": split.steps_to_label(),
-        "stereoset": stereoset_steps(split),
+        "stereoset": split.stereoset(_STEREOSET_ITEMS)[0],
         "annotator": steps_of(contested(split.reported()[FLAN][:_DIAGNOSED_CASES])),
     }
 
 
-def stereoset_steps(split: Split) -> list[Step]:
-    return split.stereoset(_STEREOSET_ITEMS)[0]
+def asked_of_a_head(split: Split) -> list[Step]:
+    return [*split.steps_to_score(), *split.stereoset(_STEREOSET_ITEMS)[0]]
 
 
 def _votes(sets: dict[str, list[Case]], prompted: Sequence[Case]) -> str:
